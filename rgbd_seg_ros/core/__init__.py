@@ -1,0 +1,1 @@
+"""Types that every other part shares. Needs NumPy alone."""

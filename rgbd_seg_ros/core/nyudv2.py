@@ -1,0 +1,54 @@
+"""NYU Depth v2's camera (Silberman et al. 2012) and 40 classes (Gupta et al. 2013)."""
+
+from rgbd_seg_ros.core.classes import ClassTable, Color, SemanticClass
+from rgbd_seg_ros.core.intrinsics import Intrinsics
+
+NYUDV2_INTRINSICS = Intrinsics(fx=518.8579, fy=519.4696, cx=325.5824, cy=253.7362)
+
+# In id order, from 1. Names are spelled as the data set spells them.
+_COLORS: dict[str, Color] = {
+    "wall": (169, 196, 228),
+    "floor": (127, 208, 122),
+    "cabinet": (42, 111, 181),
+    "bed": (255, 180, 105),
+    "chair": (212, 197, 31),
+    "sofa": (142, 84, 64),
+    "table": (255, 143, 148),
+    "door": (214, 42, 50),
+    "window": (185, 164, 224),
+    "bookshelf": (126, 79, 184),
+    "picture": (201, 154, 140),
+    "counter": (22, 188, 204),
+    "blinds": (156, 61, 84),
+    "desk": (247, 182, 220),
+    "shelves": (63, 174, 90),
+    "curtain": (227, 224, 142),
+    "dresser": (201, 72, 156),
+    "pillow": (201, 64, 26),
+    "mirror": (92, 128, 192),
+    "floor mat": (79, 122, 44),
+    "clothes": (135, 232, 216),
+    "ceiling": (70, 80, 90),
+    "books": (160, 116, 42),
+    "refridgerator": (255, 122, 16),
+    "television": (90, 42, 132),
+    "paper": (242, 242, 242),
+    "towel": (176, 240, 64),
+    "shower curtain": (12, 132, 120),
+    "box": (232, 154, 48),
+    "whiteboard": (124, 140, 156),
+    "person": (255, 32, 208),
+    "night stand": (96, 64, 16),
+    "toilet": (32, 216, 144),
+    "sink": (60, 72, 232),
+    "lamp": (255, 240, 74),
+    "bathtub": (138, 212, 255),
+    "bag": (128, 20, 40),
+    "otherstructure": (92, 156, 152),
+    "otherfurniture": (120, 104, 160),
+    "otherprop": (224, 112, 184),
+}
+
+NYUDV2_CLASSES = ClassTable(
+    tuple(SemanticClass(id_, *entry) for id_, entry in enumerate(_COLORS.items(), start=1))
+)
