@@ -1,0 +1,1 @@
+"""Bags in and out, with no ROS installed."""

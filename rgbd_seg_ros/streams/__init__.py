@@ -1,0 +1,1 @@
+"""Messages to frames and results to messages, alike for rclpy's and rosbags' message classes."""
