@@ -1,6 +1,16 @@
-"""NYU Depth v2's camera (Silberman et al. 2012) and 40 classes (Gupta et al. 2013)."""
+"""NYU Depth v2's camera (Silberman et al. 2012) and its label sets.
 
-from rgbd_seg_ros.core.classes import ClassTable, Color, SemanticClass
+The 40 classes are from Gupta et al. 2013, the 13 from Couprie et al. 2013, and SUN RGB-D's 37
+(Song et al. 2015) are the 40 without the three catch-alls.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from rgbd_seg_ros.core.classes import UNLABELLED, ClassTable, Color, SemanticClass
 from rgbd_seg_ros.core.intrinsics import Intrinsics
 
 NYUDV2_INTRINSICS = Intrinsics(fx=518.8579, fy=519.4696, cx=325.5824, cy=253.7362)
@@ -49,6 +59,57 @@ _COLORS: dict[str, Color] = {
     "otherprop": (224, 112, 184),
 }
 
-NYUDV2_CLASSES = ClassTable(
-    tuple(SemanticClass(id_, *entry) for id_, entry in enumerate(_COLORS.items(), start=1))
+# Each keeps the colour of a class that it contains.
+_COLORS_13 = {
+    "bed": _COLORS["bed"],
+    "books": _COLORS["books"],
+    "ceiling": _COLORS["ceiling"],
+    "chair": _COLORS["chair"],
+    "floor": _COLORS["floor"],
+    "furniture": _COLORS["cabinet"],
+    "objects": _COLORS["otherprop"],
+    "picture": _COLORS["picture"],
+    "sofa": _COLORS["sofa"],
+    "table": _COLORS["table"],
+    "tv": _COLORS["television"],
+    "wall": _COLORS["wall"],
+    "window": _COLORS["window"],
+}
+
+# fmt: off
+_IDS_13 = (
+    12, 5, 6, 1, 4, 9, 10, 12, 13, 6, 8, 6, 13, 10, 6, 13, 6, 7, 7, 5,
+    7, 3, 2, 6, 11, 7, 7, 7, 7, 7, 7, 6, 7, 7, 7, 7, 7, 7, 6, 7,
 )
+# fmt: on
+
+
+@dataclass(frozen=True)
+class LabelSet:
+    classes: ClassTable
+    ids: Sequence[int]
+    """What the 40 classes become, in order. Any past its end become unlabelled."""
+
+    @property
+    def from_published(self) -> NDArray[np.uint8]:
+        """This set's id for each of the 256 values of a published label, where 0 is unlabelled."""
+        table = np.full(256, UNLABELLED, np.uint8)
+        table[1 : len(self.ids) + 1] = self.ids
+        return table
+
+
+def _numbered(colors: dict[str, Color]) -> ClassTable:
+    return ClassTable(
+        tuple(SemanticClass(id_, *entry) for id_, entry in enumerate(colors.items(), start=1))
+    )
+
+
+NYUDV2_CLASSES = _numbered(_COLORS)
+NYUDV2_13_CLASSES = _numbered(_COLORS_13)
+SUNRGBD_CLASSES = ClassTable(NYUDV2_CLASSES.entries[:37])
+
+LABEL_SETS = {
+    40: LabelSet(NYUDV2_CLASSES, NYUDV2_CLASSES.ids),
+    37: LabelSet(SUNRGBD_CLASSES, SUNRGBD_CLASSES.ids),
+    13: LabelSet(NYUDV2_13_CLASSES, _IDS_13),
+}

@@ -1,0 +1,72 @@
+"""A data set to one labelled bag a split."""
+
+import os
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import ExitStack
+from dataclasses import replace
+from pathlib import Path
+
+from rgbd_seg_ros.bags.frames import check_frame
+from rgbd_seg_ros.bags.labelled import write_labelled_bag
+from rgbd_seg_ros.bags.sources.source import Sample, Source
+from rgbd_seg_ros.core.errors import DataError, InputError
+from rgbd_seg_ros.core.files import atomic_output
+from rgbd_seg_ros.core.frames import LabelledFrame
+from rgbd_seg_ros.core.nyudv2 import LABEL_SETS
+
+# Beyond this the one thread that writes is the limit.
+_MAX_THREADS = 16
+
+
+def convert_source(
+    source: Source,
+    folder: Path,
+    class_count: int | None = None,
+    on_frame: Callable[[str], None] = lambda split: None,
+) -> None:
+    """Write all the bags or none. `class_count` is the data set's own unless given."""
+    offered = [count for count in LABEL_SETS if count <= len(source.classes)]
+    class_count = len(source.classes) if class_count is None else class_count
+    if class_count not in offered:
+        raise InputError(
+            f"This data set has no labels with {class_count} classes. "
+            f"Choose one of: {', '.join(map(str, offered))}."
+        )
+    label_set = LABEL_SETS[class_count]
+
+    def load(sample: Sample) -> LabelledFrame:
+        frame = sample.load()
+        try:
+            check_frame(frame, source.classes, unlabelled=0)
+        except InputError as error:
+            raise DataError(f"{sample.name}: {error}") from error
+        return replace(frame, labels=label_set.from_published[frame.labels])
+
+    def frames(split: str) -> Iterator[LabelledFrame]:
+        for frame in _load_ahead(load, source.splits[split]):
+            yield frame
+            on_frame(split)
+
+    with ExitStack() as stack:
+        paths = {
+            split: stack.enter_context(atomic_output(folder / split)) for split in source.splits
+        }
+        for split, path in paths.items():
+            write_labelled_bag(path, frames(split), label_set.classes)
+
+
+def _load_ahead(
+    load: Callable[[Sample], LabelledFrame], samples: Iterable[Sample]
+) -> Iterator[LabelledFrame]:
+    """In order, on every core. `Executor.map` would load without bound when the disk is slow."""
+    threads = min(os.cpu_count() or 1, _MAX_THREADS)
+    pending: deque[Future[LabelledFrame]] = deque()
+    with ThreadPoolExecutor(threads) as pool:
+        for sample in samples:
+            pending.append(pool.submit(load, sample))
+            if len(pending) > 2 * threads:
+                yield pending.popleft().result()
+        while pending:
+            yield pending.popleft().result()

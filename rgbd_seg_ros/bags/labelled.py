@@ -1,0 +1,132 @@
+"""Labelled bags: a camera's topics, plus the true labels and their class table."""
+
+from collections.abc import Iterable, Iterator
+from itertools import groupby
+from pathlib import Path
+
+from rgbd_seg_ros.bags.frames import check_frame, depth_in_millimetres
+from rgbd_seg_ros.bags.message_types import BagMessageTypes
+from rgbd_seg_ros.bags.reader import open_bag, read_messages
+from rgbd_seg_ros.bags.writer import new_bag
+from rgbd_seg_ros.core.classes import ClassTable
+from rgbd_seg_ros.core.errors import DataError, InputError
+from rgbd_seg_ros.core.frames import LabelledFrame
+from rgbd_seg_ros.streams.camera_info import camera_info_message, intrinsics_from_message
+from rgbd_seg_ros.streams.class_table import class_table_message, classes_from_message
+from rgbd_seg_ros.streams.images import (
+    color_from_message,
+    depth_from_message,
+    image_message,
+    labels_from_message,
+)
+from rgbd_seg_ros.streams.message_types import Message
+
+COLOR_TOPIC = "/camera/camera/color/image_raw"
+DEPTH_TOPIC = "/camera/camera/aligned_depth_to_color/image_raw"
+CAMERA_INFO_TOPIC = "/camera/camera/color/camera_info"
+LABEL_TOPIC = "/ground_truth/label"
+CLASSES_TOPIC = "/ground_truth/classes"
+FRAME_ID = "camera_color_optical_frame"
+# Slow enough for a node on a CPU to label every frame of a replay.
+FRAME_NANOSECONDS = 200_000_000
+
+_REQUIRED_TYPES = {
+    LABEL_TOPIC: "sensor_msgs/msg/Image",
+    CLASSES_TOPIC: "rgbd_seg_ros/msg/ClassTable",
+    COLOR_TOPIC: "sensor_msgs/msg/Image",
+    CAMERA_INFO_TOPIC: "sensor_msgs/msg/CameraInfo",
+}
+_TYPES = BagMessageTypes()
+
+
+class LabelledBag:
+    """Each pass reads the frames from disk in order, one at a time. Arrays are read-only."""
+
+    def __init__(self, path: Path | str) -> None:
+        self.path = Path(path)
+        with open_bag(self.path) as reader:
+            topics = reader.topics
+            for topic, typename in _REQUIRED_TYPES.items():
+                found = topics.get(topic)
+                if not (found and found.msgcount and found.msgtype == typename):
+                    raise DataError(
+                        f"{path} is not a labelled bag: it has no {typename} on {topic}. "
+                        "Make one with `rgbd-seg convert`."
+                    )
+            self._length = topics[LABEL_TOPIC].msgcount
+            _, table = next(read_messages(reader, [CLASSES_TOPIC]))
+        try:
+            self.classes = classes_from_message(table)
+        except InputError as error:
+            raise DataError(f"{CLASSES_TOPIC} of {path}: {error}") from error
+
+    def __len__(self) -> int:
+        return self._length
+
+    def __iter__(self) -> Iterator[LabelledFrame]:
+        topics = (COLOR_TOPIC, DEPTH_TOPIC, CAMERA_INFO_TOPIC, LABEL_TOPIC)
+        count = 0
+        with open_bag(self.path) as reader:
+            runs = groupby(read_messages(reader, topics), lambda item: item[1].header.stamp)
+            for messages in (dict(run) for _, run in runs):
+                if LABEL_TOPIC in messages:
+                    count += 1
+                    try:
+                        yield _frame(messages, self.classes)
+                    except InputError as error:
+                        raise DataError(f"Frame {count} of {self.path}: {error}") from error
+        if count != len(self):
+            raise DataError(
+                f"{self.path} lists {len(self)} labels, but holds {count} with stamps of their "
+                "own. Make it again with `rgbd-seg convert`."
+            )
+
+
+def write_labelled_bag(
+    path: Path | str, frames: Iterable[LabelledFrame], classes: ClassTable
+) -> None:
+    with new_bag(Path(path)) as bag:
+        table = class_table_message(_TYPES, classes)
+        bag.write(CLASSES_TOPIC, table, FRAME_NANOSECONDS, latched=True)
+        count = 0
+        for count, frame in enumerate(frames, start=1):
+            try:
+                check_frame(frame, classes)
+            except InputError as error:
+                raise DataError(f"Frame {count} for {path}: {error}") from error
+            stamp = count * FRAME_NANOSECONDS
+            for topic, message in _messages(frame, stamp):
+                bag.write(topic, message, stamp)
+        if not count:
+            raise DataError(f"There are no frames to write to {path}. Give at least one.")
+
+
+def _frame(messages: dict[str, Message], classes: ClassTable) -> LabelledFrame:
+    for topic in (COLOR_TOPIC, CAMERA_INFO_TOPIC):
+        if topic not in messages:
+            raise InputError(
+                f"No message on {topic} has the label's stamp. Write each frame's messages "
+                "together, under one stamp."
+            )
+    color = color_from_message(messages[COLOR_TOPIC])
+    frame = LabelledFrame(
+        color,
+        depth_from_message(messages[DEPTH_TOPIC]) if DEPTH_TOPIC in messages else None,
+        intrinsics_from_message(messages[CAMERA_INFO_TOPIC], color.shape[1], color.shape[0]),
+        labels_from_message(messages[LABEL_TOPIC]),
+    )
+    check_frame(frame, classes)
+    return frame
+
+
+def _messages(frame: LabelledFrame, nanoseconds: int) -> Iterator[tuple[str, Message]]:
+    sec, nanosec = divmod(nanoseconds, 10**9)
+    stamp = _TYPES.build("builtin_interfaces/msg/Time", sec=sec, nanosec=nanosec)
+    header = _TYPES.build("std_msgs/msg/Header", stamp=stamp, frame_id=FRAME_ID)
+    height, width = frame.labels.shape
+    yield CAMERA_INFO_TOPIC, camera_info_message(_TYPES, header, frame.intrinsics, width, height)
+    yield COLOR_TOPIC, image_message(_TYPES, header, frame.color, "rgb8")
+    if frame.depth is not None:
+        millimetres = depth_in_millimetres(frame.depth)
+        yield DEPTH_TOPIC, image_message(_TYPES, header, millimetres, "16UC1")
+    yield LABEL_TOPIC, image_message(_TYPES, header, frame.labels, "mono8")

@@ -1,0 +1,27 @@
+"""Reading a data set's image files."""
+
+from pathlib import Path
+from typing import Any
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+
+from rgbd_seg_ros.core.errors import DataError
+
+
+def read_image(path: Path, flags: int = cv2.IMREAD_UNCHANGED) -> NDArray[Any]:
+    try:
+        data = np.fromfile(path, np.uint8)
+    except OSError as error:
+        raise DataError(f"Cannot read {path}: {error.strerror}. Restore the file.") from error
+    image = cv2.imdecode(data, flags) if data.size else None
+    if image is None:
+        raise DataError(f"{path} is cut or is not an image. Restore the file.")
+    return image
+
+
+def read_color(path: Path) -> NDArray[np.uint8]:
+    # Depth and labels follow the stored pixels, whatever EXIF says.
+    bgr = read_image(path, cv2.IMREAD_COLOR | cv2.IMREAD_IGNORE_ORIENTATION)
+    return np.asarray(cv2.cvtColor(bgr, cv2.COLOR_BGR2RGB))
