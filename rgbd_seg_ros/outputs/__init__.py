@@ -1,0 +1,1 @@
+"""What a segmentation becomes for people and for other programs, as arrays."""

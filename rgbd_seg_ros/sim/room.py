@@ -1,0 +1,64 @@
+"""The simulated camera's living room.
+
+For another viewpoint, give `room_scene()` and a pose to `camera.render`.
+"""
+
+import math
+from functools import cache
+
+import numpy as np
+from numpy.typing import NDArray
+
+from rgbd_seg_ros.core.frames import LabelledFrame
+from rgbd_seg_ros.core.intrinsics import Intrinsics
+from rgbd_seg_ros.sim import fittings, furniture
+from rgbd_seg_ros.sim.boxes import Material, box, placed
+from rgbd_seg_ros.sim.camera import look_at, render
+from rgbd_seg_ros.sim.scene import Scene, build_scene
+from rgbd_seg_ros.sim.shadows import Light
+
+SIM_INTRINSICS = Intrinsics(fx=525.0, fy=525.0, cx=319.5, cy=239.5)
+ROOM_SIZE = (5.2, 4.4, 2.5)
+"""Metres along x, y and z, from a corner of the floor."""
+
+
+def render_room(
+    intrinsics: Intrinsics = SIM_INTRINSICS, width: int = 640, height: int = 480, phase: float = 0.0
+) -> LabelledFrame:
+    """Labels are NYUDv2's 40 ids, and depth is float metres."""
+    return render(room_scene(), sweep_pose(phase), intrinsics, width, height)
+
+
+def sweep_pose(phase: float) -> NDArray[np.float64]:
+    """The camera pans right, left and back as `phase` goes from 0 to 1."""
+    angle = 2 * math.pi * (phase % 1)
+    position = np.array([3.2 - 0.3 * math.sin(angle), 0.6 - 0.15 * math.cos(angle), 1.4])
+    heading = math.radians(-22 + 20 * math.sin(angle) + 22 * max(math.sin(angle), 0) ** 2)
+    return look_at(position, position + np.array([math.sin(heading), math.cos(heading), -0.19]))
+
+
+@cache
+def room_scene() -> Scene:
+    right, back, _ = ROOM_SIZE
+    rug = Material((255, 255, 255), "rug", None)
+    boxes = [
+        *fittings.shell(*ROOM_SIZE),
+        *placed(fittings.window(), 0, 3.15, heading=90),
+        *placed(fittings.curtains(), 0, 3.15, heading=90),
+        *placed(fittings.picture("hills", 0.7, 0.48), 1.5, back, 1.55),
+        *placed(fittings.picture("sunset", 0.36, 0.48), 2.3, back, 1.55),
+        *placed(fittings.door(), 4.55, back),
+        box("floor mat", rug, (0.95, 2.95), (2.05, 3.4), (0, 0.012), 0.006),
+        *placed(furniture.sofa(), 1.8, back - 0.04),
+        *placed(furniture.table(0.45, 0.45, 0.58), 0.44, back - 0.1),
+        *placed(furniture.lamp(), 0.44, back - 0.32, 0.58),
+        *placed(furniture.table(1.05, 0.55, 0.44), 1.95, 3.0),
+        *placed(furniture.book_pile(), 2.15, 2.72, 0.44, heading=10),
+        *placed(furniture.chair(), 0.45, 2.55, heading=75),
+        *placed(furniture.bookshelf(), 3.42, back - 0.02),
+        *placed(furniture.cabinet(), right - 0.02, 3.0, heading=-90),
+        *placed(furniture.television(), right - 0.02, 3.0, 0.75, heading=-90),
+    ]
+    daylight = Light((0.2, 3.15, 1.55), (0, 0.45, 0.55), (1.1, 1.2, 1.35))
+    ceiling_lamp = Light((2.9, 1.9, 2.2), (0.4, 0.4, 0.05), (1.5, 1.35, 1.12))
+    return build_scene(boxes, (daylight, ceiling_lamp))
