@@ -1,0 +1,24 @@
+cmake_minimum_required(VERSION 3.16)
+project(rgbd_seg_ros)
+
+find_package(ament_cmake REQUIRED)
+find_package(ament_cmake_python REQUIRED)
+find_package(rosidl_default_generators REQUIRED)
+
+rosidl_generate_interfaces(${PROJECT_NAME} msg/ClassTable.msg msg/SemanticClass.msg)
+
+# ament_python_install_package would clash with the target that rosidl makes for this same name.
+install(DIRECTORY ${PROJECT_NAME}/ DESTINATION ${PYTHON_INSTALL_DIR}/${PROJECT_NAME}
+  PATTERN __pycache__ EXCLUDE)
+# A link to the recipes in the Python package would dangle once installed.
+install(DIRECTORY config launch DESTINATION share/${PROJECT_NAME}
+  PATTERN __pycache__ EXCLUDE PATTERN recipes EXCLUDE)
+
+# Each executable names the interpreter of the build, which is the one that sees torch.
+foreach(executable rgbd-seg segmentation_node sim_camera_node)
+  configure_file(scripts/${executable}.in bin/${executable} @ONLY)
+  install(PROGRAMS ${CMAKE_CURRENT_BINARY_DIR}/bin/${executable} DESTINATION lib/${PROJECT_NAME})
+endforeach()
+
+ament_export_dependencies(rosidl_default_runtime)
+ament_package()

@@ -1,0 +1,3 @@
+# The meaning of every pixel value in a label image.
+
+SemanticClass[] classes

@@ -1,0 +1,5 @@
+"""For pip alone. colcon builds the package through CMakeLists.txt."""
+
+from setuptools import setup
+
+setup()
