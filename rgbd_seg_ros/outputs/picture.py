@@ -1,0 +1,93 @@
+"""One picture for people: colour, depth and labels side by side, above a legend."""
+
+from pathlib import Path
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+
+from rgbd_seg_ros.core.classes import Color
+from rgbd_seg_ros.core.errors import DataError
+from rgbd_seg_ros.core.files import atomic_output
+from rgbd_seg_ros.core.frames import Frame, Segmentation, depth_in_metres
+from rgbd_seg_ros.outputs.overlay import overlay
+
+Image = NDArray[np.uint8]
+
+_PANEL_SIDE = 640
+_GAP = 12
+_LINE = 48
+_SWATCH = 26
+_PAPER: Color = (250, 250, 250)
+_INK: Color = (36, 40, 46)
+_FONT, _FONT_SCALE = cv2.FONT_HERSHEY_DUPLEX, 0.85
+
+
+def picture(frame: Frame, segmentation: Segmentation) -> Image:
+    """RGB. The legend lists the classes present, largest first."""
+    scale = _PANEL_SIDE / max(frame.color.shape[:2])
+    height, width = (max(1, round(side * scale)) for side in frame.color.shape[:2])
+    # Under grey, each class keeps the hue that the legend shows.
+    grey = cv2.cvtColor(cv2.cvtColor(frame.color, cv2.COLOR_RGB2GRAY), cv2.COLOR_GRAY2RGB)
+    panels = [
+        ("Colour", frame.color),
+        _depth_panel(frame),
+        ("Labels", overlay(np.asarray(grey), segmentation.labels, segmentation.classes)),
+    ]
+    row = _paper(_LINE + height + _GAP, _GAP + len(panels) * (width + _GAP))
+    for index, (title, image) in enumerate(panels):
+        left = _GAP + index * (width + _GAP)
+        _write(row, title, left)
+        resized = cv2.resize(image, (width, height), interpolation=cv2.INTER_AREA)
+        row[_LINE : _LINE + height, left : left + width] = resized
+    return np.vstack([row, *_legend(segmentation, row.shape[1])])
+
+
+def save_picture(path: Path, array: Image, overwrite: bool = False) -> None:
+    """The suffix chooses the format."""
+    if not cv2.haveImageWriter(path.name):
+        raise DataError(f"{path} names no picture format. End it in .png or .jpg.")
+    _, data = cv2.imencode(path.suffix, cv2.cvtColor(array, cv2.COLOR_RGB2BGR))
+    with atomic_output(path, overwrite=overwrite) as scratch:
+        scratch.write_bytes(data.tobytes())
+
+
+def _depth_panel(frame: Frame) -> tuple[str, Image]:
+    """Near is bright, and holes are black."""
+    metres = np.zeros(()) if frame.depth is None else depth_in_metres(frame.depth)
+    holes = metres == 0
+    if holes.all():
+        return "No depth", np.zeros_like(frame.color)
+    near, far = np.percentile(metres[~holes], [1, 99])
+    shades = np.interp(metres, (near, far), (255, 40)).astype(np.uint8)
+    image = cv2.cvtColor(cv2.applyColorMap(shades, cv2.COLORMAP_MAGMA), cv2.COLOR_BGR2RGB)
+    image[holes] = 0
+    return f"Depth, {near:.1f} to {far:.1f} m", np.asarray(image)
+
+
+def _legend(segmentation: Segmentation, width: int) -> list[Image]:
+    areas = np.bincount(segmentation.labels.ravel(), minlength=256)
+    present = [entry for entry in segmentation.classes if areas[entry.id]]
+    lines: list[Image] = []
+    left = width
+    for entry in sorted(present, key=lambda entry: -areas[entry.id]):
+        length = _SWATCH + _GAP + cv2.getTextSize(entry.name, _FONT, _FONT_SCALE, 1)[0][0]
+        if left + length > width - _GAP:
+            lines.append(_paper(_LINE, width))
+            left = _GAP
+        top = (_LINE - _SWATCH) // 2
+        corners = (left, top), (left + _SWATCH, top + _SWATCH)
+        cv2.rectangle(lines[-1], *corners, entry.color, cv2.FILLED)
+        cv2.rectangle(lines[-1], *corners, _INK)
+        _write(lines[-1], entry.name, left + _SWATCH + _GAP)
+        left += length + 2 * _GAP
+    return lines
+
+
+def _paper(height: int, width: int) -> Image:
+    return np.full((height, width, 3), _PAPER, np.uint8)
+
+
+def _write(image: Image, text: str, left: int) -> None:
+    """On the image's first line."""
+    cv2.putText(image, text, (left, 2 * _LINE // 3), _FONT, _FONT_SCALE, _INK, 1, cv2.LINE_AA)
