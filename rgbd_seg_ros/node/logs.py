@@ -1,0 +1,50 @@
+"""Forwarding the package's Python logging to a node's ROS log."""
+
+import logging
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+from rgbd_seg_ros.core.errors import RgbdSegError
+from rgbd_seg_ros.streams.repeats import RepeatFilter
+
+_package_logger = logging.getLogger("rgbd_seg_ros")
+
+
+class _RosHandler(logging.Handler):
+    def __init__(self, ros_logger: Any) -> None:
+        super().__init__()
+        self._ros_logger = ros_logger
+        self.addFilter(RepeatFilter())
+
+    def emit(self, record: logging.LogRecord) -> None:
+        text = self.format(record)
+        # rclpy refuses two severities from one line of source.
+        if record.levelno >= logging.ERROR:
+            self._ros_logger.error(text)
+        elif record.levelno >= logging.WARNING:
+            self._ros_logger.warning(text)
+        elif record.levelno >= logging.INFO:
+            self._ros_logger.info(text)
+        else:
+            self._ros_logger.debug(text)
+
+
+def forward_logs(ros_logger: Any) -> None:
+    _package_logger.handlers = [_RosHandler(ros_logger)]
+    _package_logger.setLevel(logging.DEBUG)
+    _package_logger.propagate = False
+
+
+def log_failure(error: Exception, consequence: str) -> None:
+    """An error that a user can cure is one line. Any other is a bug, and keeps its traceback."""
+    traceback = None if isinstance(error, RgbdSegError) else error
+    _package_logger.error("%s %s", consequence, error, exc_info=traceback)
+
+
+@contextmanager
+def surviving(consequence: str) -> Iterator[None]:
+    try:
+        yield
+    except Exception as error:
+        log_failure(error, consequence)

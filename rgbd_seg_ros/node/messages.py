@@ -1,0 +1,26 @@
+"""rclpy's message classes, for the conversions in `streams`."""
+
+import array
+import importlib
+from typing import Any
+
+import numpy as np
+
+from rgbd_seg_ros.streams.message_types import Message
+
+
+class RclpyTypes:
+    def build(self, typename: str, /, **fields: Any) -> Message:
+        package, _, name = typename.rpartition("/")
+        message = getattr(importlib.import_module(package.replace("/", ".")), name)()
+        for field, value in fields.items():
+            default = getattr(message, field)
+            if isinstance(default, array.array) and isinstance(value, np.ndarray):
+                # Assigning anything but an array.array goes through Python element by element.
+                default.frombytes(value.view(np.uint8).data)
+            else:
+                setattr(message, field, value)
+        return message
+
+
+TYPES = RclpyTypes()

@@ -1,0 +1,63 @@
+"""Running one node as a process, from start-up to the exit status."""
+
+import gc
+import os
+import sys
+from collections.abc import Callable
+from typing import NoReturn
+
+import rclpy
+from rclpy.executors import SingleThreadedExecutor
+from rclpy.logging import get_logger
+from rclpy.node import Node
+from rclpy.signals import SignalHandlerOptions
+
+from rgbd_seg_ros.core.errors import InputError
+from rgbd_seg_ros.node.interrupts import interrupted
+from rgbd_seg_ros.node.logs import forward_logs, log_failure, surviving
+from rgbd_seg_ros.node.transport import allow_large_images
+
+POLL_SECONDS = 0.1
+
+
+def start_ros() -> None:
+    allow_large_images()
+    try:
+        rclpy.init(signal_handler_options=SignalHandlerOptions.NO)
+    except RuntimeError as error:
+        raise InputError(
+            f"ROS refused its arguments: {error}. Check what follows --ros-args, and the "
+            "parameter file's path and syntax."
+        ) from error
+
+
+def run(make_node: Callable[[], Node], start: Callable[[Node], bool]) -> NoReturn:
+    """Spin until interrupted. `start` returns False, having said why, if the node cannot run."""
+    forward_logs(get_logger("rgbd_seg_ros"))
+    try:
+        start_ros()
+        started = _spin(make_node(), start)
+    except Exception as error:
+        log_failure(error, "Cannot start.")
+        started = False
+    # Only once the node is collected does DDS say goodbye and free its shared memory.
+    gc.collect()
+    rclpy.try_shutdown()
+    sys.stdout.flush()
+    # A normal exit would wait for the model's thread, which may be downloading or compiling.
+    os._exit(0 if started or interrupted() else 1)
+
+
+def _spin(node: Node, start: Callable[[Node], bool]) -> bool:
+    executor = SingleThreadedExecutor()
+    try:
+        if not start(node):
+            return False
+        executor.add_node(node)
+        while not interrupted():
+            with surviving("A callback failed."):
+                executor.spin_once(timeout_sec=POLL_SECONDS)
+        return True
+    finally:
+        executor.shutdown()
+        node.destroy_node()

@@ -1,0 +1,54 @@
+"""A camera that sweeps the rendered room, for trying the node with no hardware."""
+
+import itertools
+from functools import cache
+from typing import NoReturn
+
+from rclpy.node import Node
+from sensor_msgs.msg import CameraInfo, Image
+from std_msgs.msg import Header
+
+from rgbd_seg_ros.core.frames import LabelledFrame
+from rgbd_seg_ros.node.logs import forward_logs
+from rgbd_seg_ros.node.messages import TYPES
+from rgbd_seg_ros.node.process import run
+from rgbd_seg_ros.node.settings import declare
+from rgbd_seg_ros.sim.room import render_room
+from rgbd_seg_ros.streams.camera_info import camera_info_message
+from rgbd_seg_ros.streams.images import image_message
+
+FRAME_ID = "sim_camera_optical_frame"
+_VIEWS = 32
+_FRAMES_PER_VIEW = 6
+FRAMES_PER_SWEEP = _VIEWS * _FRAMES_PER_VIEW
+
+
+class SimCameraNode(Node):
+    def __init__(self) -> None:
+        super().__init__("sim_camera")
+        forward_logs(self.get_logger())
+        rate = declare(self, "rate", 30.0, "Frames a second.", (0.1, 120.0))
+        self._color = self.create_publisher(Image, "~/color", 2)
+        self._depth = self.create_publisher(Image, "~/depth", 2)
+        self._info = self.create_publisher(CameraInfo, "~/camera_info", 2)
+        self._frame_numbers = itertools.cycle(range(FRAMES_PER_SWEEP))
+        self.create_timer(1 / rate, self._publish)
+
+    def _publish(self) -> None:
+        frame = _view(next(self._frame_numbers) // _FRAMES_PER_VIEW)
+        assert frame.depth is not None
+        height, width = frame.depth.shape
+        header = Header(stamp=self.get_clock().now().to_msg(), frame_id=FRAME_ID)
+        self._info.publish(camera_info_message(TYPES, header, frame.intrinsics, width, height))
+        self._depth.publish(image_message(TYPES, header, frame.depth, "32FC1"))
+        self._color.publish(image_message(TYPES, header, frame.color, "rgb8"))
+
+
+@cache
+def _view(number: int) -> LabelledFrame:
+    """Rendering is slower than a camera, so only the first sweep does it."""
+    return render_room(phase=number / _VIEWS)
+
+
+def main() -> NoReturn:
+    run(SimCameraNode, lambda _: True)

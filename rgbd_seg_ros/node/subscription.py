@@ -1,0 +1,48 @@
+"""A subscription that follows its publishers' QoS."""
+
+import logging
+from collections.abc import Callable
+from typing import Any
+
+from rclpy.node import Node
+from rclpy.qos import ReliabilityPolicy
+from sensor_msgs.msg import CameraInfo, Image
+
+from rgbd_seg_ros.node.graph import matching_qos
+from rgbd_seg_ros.node.transport import large_image_profile
+from rgbd_seg_ros.streams.message_types import Message
+
+_logger = logging.getLogger(__name__)
+
+
+class MatchedSubscription:
+    def __init__(
+        self, node: Node, message_type: type, topic: str, callback: Callable[[Message], None]
+    ) -> None:
+        self._node = node
+        self._message_type = message_type
+        self._topic = topic
+        self._callback = callback
+        self._subscription: Any = None
+
+    def refresh(self) -> None:
+        """Subscribe once a publisher is there, and again if a new one offers another QoS."""
+        qos = matching_qos(self._node, self._topic, latched=self._message_type is CameraInfo)
+        if qos is None or (self._subscription and self._subscription.qos_profile == qos):
+            return
+        self.close()
+        self._subscription = self._node.create_subscription(
+            self._message_type, self._topic, self._callback, qos
+        )
+        if self._message_type is Image and qos.reliability == ReliabilityPolicy.BEST_EFFORT:
+            _logger.warning(
+                "The camera publishes best effort, and Fast DDS then loses most large images. If "
+                "labels are sparse, have the driver publish reliably, or start it with "
+                "FASTRTPS_DEFAULT_PROFILES_FILE=%s",
+                large_image_profile(),
+            )
+
+    def close(self) -> None:
+        if self._subscription is not None:
+            self._node.destroy_subscription(self._subscription)
+            self._subscription = None

@@ -1,0 +1,49 @@
+"""Middleware settings, which must be in the environment before ROS starts."""
+
+import os
+import secrets
+from pathlib import Path
+
+from ament_index_python.packages import get_package_share_directory
+
+# Fast DDS 3, from Kilted on, renamed the variable.
+_PROFILE_VARIABLES = ("FASTRTPS_DEFAULT_PROFILES_FILE", "FASTDDS_DEFAULT_PROFILES_FILE")
+_PROFILES_IN_WORKING_FOLDER = ("DEFAULT_FASTRTPS_PROFILES.xml", "DEFAULT_FASTDDS_PROFILES.xml")
+_TRANSPORT_VARIABLES = (*_PROFILE_VARIABLES, "FASTDDS_BUILTIN_TRANSPORTS")
+_PEER_VARIABLES = ("ROS_STATIC_PEERS", "ROS_DISCOVERY_SERVER", "ROS_LOCALHOST_ONLY")
+_HIGHEST_DOMAIN = 101
+
+
+def large_image_profile() -> Path:
+    """The Fast DDS profile that keeps this environment's reach."""
+    name = "fastdds_localhost.xml" if _confined_to_localhost() else "fastdds.xml"
+    return Path(get_package_share_directory("rgbd_seg_ros"), "config", name)
+
+
+def allow_large_images() -> None:
+    """Give Fast DDS room for whole images, unless the user has set its transports."""
+    if any(map(os.environ.get, _TRANSPORT_VARIABLES)):
+        return
+    if any(Path(name).exists() for name in _PROFILES_IN_WORKING_FOLDER):
+        return
+    os.environ.update(dict.fromkeys(_PROFILE_VARIABLES, str(large_image_profile())))
+
+
+def isolate() -> None:
+    """Keep this process and its children on loopback, in a domain that is not the user's."""
+    for name in (*_PEER_VARIABLES, *_TRANSPORT_VARIABLES):
+        os.environ.pop(name, None)
+    domains = {str(domain) for domain in range(1, _HIGHEST_DOMAIN + 1)}
+    os.environ["ROS_DOMAIN_ID"] = secrets.choice([*domains - {os.environ.get("ROS_DOMAIN_ID")}])
+    os.environ["ROS_AUTOMATIC_DISCOVERY_RANGE"] = "LOCALHOST"
+    if _is_humble():
+        os.environ["ROS_LOCALHOST_ONLY"] = "1"
+
+
+def _confined_to_localhost() -> bool:
+    by_range = os.environ.get("ROS_AUTOMATIC_DISCOVERY_RANGE") == "LOCALHOST" and not _is_humble()
+    return by_range or os.environ.get("ROS_LOCALHOST_ONLY") == "1"
+
+
+def _is_humble() -> bool:
+    return os.environ.get("ROS_DISTRO") == "humble"

@@ -1,0 +1,36 @@
+"""The thread that the model lives on, so that the executor never waits for it."""
+
+from collections import deque
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor, wait
+from typing import TypeVar
+
+from rgbd_seg_ros.node.interrupts import interrupted
+from rgbd_seg_ros.node.logs import surviving
+
+_Result = TypeVar("_Result")
+_POLL_SECONDS = 0.1
+
+
+class Worker:
+    def __init__(self) -> None:
+        self._thread = ThreadPoolExecutor(max_workers=1, thread_name_prefix="model")
+        self._newest: deque[Callable[[], None]] = deque(maxlen=1)
+
+    def call(self, job: Callable[[], _Result]) -> _Result | None:
+        """Run a long job and wait for it. Returns None at once on Ctrl-C."""
+        future = self._thread.submit(job)
+        while not wait([future], _POLL_SECONDS).done:
+            if interrupted():
+                return None
+        return future.result()
+
+    def offer(self, job: Callable[[], None]) -> None:
+        """Run a frame's job next, in place of any that is still waiting."""
+        self._newest.append(job)
+        self._thread.submit(self._run_newest)
+
+    def _run_newest(self) -> None:
+        if self._newest:
+            with surviving("Skipping a frame."):
+                self._newest.pop()()

@@ -1,0 +1,75 @@
+"""A node under a lifecycle manager: in a namespace, remapped, on simulated time with no clock."""
+
+import numpy as np
+import pytest
+from lifecycle_msgs.msg import Transition
+from lifecycle_msgs.srv import ChangeState, GetState
+from node.harness import Camera, Viewer, call, messages_of, preset_topics, started, wait_for
+from rcl_interfaces.srv import DescribeParameters, SetParameters
+from rclpy.parameter import Parameter
+
+from rgbd_seg_ros.node.settings import SETTING_NAMES
+from rgbd_seg_ros.streams.images import labels_from_message
+
+NODE = "/robot/segmentation"
+TOPICS = ["/odd/picture", "/odd/range", "/odd/calibration"]
+
+
+@pytest.fixture(scope="module")
+def process(segmenter):
+    names = ("input/color", "input/depth", "input/camera_info", "__ns")
+    rules = (f"{name}:={topic}" for name, topic in zip(names, [*TOPICS, "/robot"], strict=True))
+    remaps = [word for rule in rules for word in ("-r", rule)]
+    with started(*remaps, autostart=False, use_sim_time=True, modle="dcanet") as process:
+        yield process
+    assert process.exit_status() == 0
+
+
+def change(peer, label):
+    transition = Transition(label=label)
+    return call(peer, ChangeState, f"{NODE}/change_state", transition=transition).success
+
+
+def state(peer):
+    return call(peer, GetState, f"{NODE}/get_state").current_state.label
+
+
+def set_parameter(peer, name, value):
+    parameters = [Parameter(name, value=value).to_parameter_msg()]
+    return call(peer, SetParameters, f"{NODE}/set_parameters", parameters=parameters).results[0]
+
+
+def test_parameters_are_described_and_a_misspelt_one_is_named(peer, process):
+    names = list(SETTING_NAMES)
+    described = call(peer, DescribeParameters, f"{NODE}/describe_parameters", names=names)
+    assert [entry.name for entry in described.descriptors if entry.description] == names
+    assert process.wait_to_say("unknown parameter modle")
+
+
+def test_a_whole_life(peer, process, room, with_depth):
+    assert state(peer) == "unconfigured"
+    assert set_parameter(peer, "camera", "webcam").successful
+    assert not change(peer, "configure")
+    assert process.wait_to_say("no camera 'webcam'")
+    assert set_parameter(peer, "camera", "auto").successful
+    assert set_parameter(peer, "assume_registered", True).successful
+    assert change(peer, "configure")
+    assert "clean up" in set_parameter(peer, "detail", "fine").reason
+
+    Camera(peer, preset_topics("/robot/known"))
+    camera = Camera(peer, TOPICS)
+    confidence = Viewer(peer, f"{NODE}/confidence", process)
+    for _ in range(2):
+        assert change(peer, "activate")
+        messages = messages_of(room)
+        messages[1].header.frame_id = "depth_frame"
+        answer = confidence.answer(camera.wait_until_read(), messages)
+        np.testing.assert_array_equal(labels_from_message(answer), with_depth.confidence)
+        assert change(peer, "deactivate")
+        wait_for(lambda: not any(map(peer.count_subscribers, TOPICS)))
+
+    assert change(peer, "cleanup")
+    assert set_parameter(peer, "detail", "fine").successful
+    assert change(peer, "shutdown")
+    assert state(peer) == "finalized"
+    assert "Traceback" not in process.log

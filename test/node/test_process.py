@@ -1,0 +1,61 @@
+"""How the executable refuses to start, and how it stops."""
+
+import os
+import signal
+from pathlib import Path
+
+import pytest
+from node.harness import started, wait_for
+
+
+def assert_refused(process, *words):
+    assert process.exit_status() == 1
+    (message,) = process.lines
+    assert all(word in message for word in words), message
+
+
+@pytest.mark.parametrize(
+    ("name", "value", "words"),
+    [
+        ("camera", "realsens", ["'realsens'", "realsense"]),
+        ("device", 0, ["device is 0", "cuda:N"]),
+        ("threads", -1, ["threads is -1", "from 0 to"]),
+        ("max_time_offset", "soon", ["max_time_offset is 'soon'", "number"]),
+        ("detail", "best", ["'best'", "balanced"]),
+        ("model", "/no/such/model", ["/no/such/model", "dcanet"]),
+    ],
+)
+def test_a_bad_parameter_gives_one_message(name, value, words):
+    with started(**{name: value}) as process:
+        assert_refused(process, *words)
+
+
+def test_a_corrupt_model_gives_one_message(tmp_path):
+    model = tmp_path / "cut.safetensors"
+    model.write_bytes(b"\xff" * 100)
+    with started(model=model) as process:
+        assert_refused(process, str(model))
+
+
+def test_no_network_on_first_use_gives_one_message(tmp_path):
+    empty_caches = dict.fromkeys(("HF_HUB_CACHE", "XDG_CACHE_HOME"), str(tmp_path))
+    with started(env=os.environ | empty_caches | {"HF_HUB_OFFLINE": "1"}) as process:
+        assert_refused(process, "Connect to the network")
+
+
+def test_a_missing_parameter_file_is_named(tmp_path):
+    with started("--params-file", str(tmp_path / "absent.yaml")) as process:
+        assert process.exit_status() == 1
+    assert "absent.yaml" in process.said("Cannot start")[0]
+    assert "Traceback" not in process.log
+
+
+@pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM])
+@pytest.mark.parametrize("loading", ["_rclpy_pybind11", "libtorch"])
+def test_stopping_during_start_up_is_clean(loading, stop):
+    with started() as process:
+        libraries = Path(f"/proc/{process.popen.pid}/maps")
+        wait_for(lambda: loading in libraries.read_text())
+        process.popen.send_signal(stop)
+        assert process.exit_status() == 0
+    assert process.log == ""
