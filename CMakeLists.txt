@@ -15,7 +15,7 @@ install(DIRECTORY config launch DESTINATION share/${PROJECT_NAME}
   PATTERN __pycache__ EXCLUDE PATTERN recipes EXCLUDE)
 
 # Each executable names the interpreter of the build, which is the one that sees torch.
-foreach(executable rgbd-seg segmentation_node sim_camera_node)
+foreach(executable demo rgbd-seg segmentation_node sim_camera_node)
   configure_file(scripts/${executable}.in bin/${executable} @ONLY)
   install(PROGRAMS ${CMAKE_CURRENT_BINARY_DIR}/bin/${executable} DESTINATION lib/${PROJECT_NAME})
 endforeach()

@@ -12,11 +12,12 @@ $(VENV): setup.cfg scripts/make_venv.sh
 	scripts/make_venv.sh
 
 build: $(VENV)
-	$(ENV) python -m colcon build --paths . --cmake-args --no-warn-unused-cli -Wno-dev \
+	$(ENV) python -m colcon --log-level error build --paths . \
+	  --cmake-args --no-warn-unused-cli -Wno-dev \
 	  -DPython3_EXECUTABLE="$$VIRTUAL_ENV/bin/python" -DPYTHON_EXECUTABLE="$$VIRTUAL_ENV/bin/python"
 
 demo: setup
-	$(ENV) python -m rgbd_seg_ros.node.demo
+	$(ENV) install/rgbd_seg_ros/lib/rgbd_seg_ros/demo
 
 # ROS 2's own pytest plugins fail to load under a current pytest.
 test: setup
