@@ -54,11 +54,14 @@ class LabelledBag:
                         "Make one with `rgbd-seg convert`."
                     )
             self._length = topics[LABEL_TOPIC].msgcount
-            _, table = next(read_messages(reader, [CLASSES_TOPIC]))
+            tables = [table for _, table in read_messages(reader, [CLASSES_TOPIC])]
         try:
-            self.classes = classes_from_message(table)
+            distinct = set(map(classes_from_message, tables))
         except InputError as error:
             raise DataError(f"{CLASSES_TOPIC} of {path}: {error}") from error
+        if len(distinct) != 1:
+            raise DataError(f"{path} holds {len(distinct)} class tables. Make it again with one.")
+        (self.classes,) = distinct
 
     def __len__(self) -> int:
         return self._length

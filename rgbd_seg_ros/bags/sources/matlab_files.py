@@ -40,9 +40,10 @@ def _optional_module(name: str) -> Any:
 
 @contextmanager
 def _reading(path: Path, *errors: type[Exception]) -> Iterator[None]:
+    errors += (OSError, LookupError, ValueError, NotImplementedError, zlib.error)
     try:
         yield
-    except (OSError, LookupError, ValueError, NotImplementedError, zlib.error, *errors) as error:
+    except errors as error:
         raise DataError(
             f"{path} is missing, cut or not the published file ({error}). Download it again."
         ) from error
