@@ -45,7 +45,7 @@ def picture(frame: Frame, segmentation: Segmentation) -> Image:
 
 def save_picture(path: Path, array: Image, overwrite: bool = False) -> None:
     """The suffix chooses the format."""
-    if not cv2.haveImageWriter(path.name):
+    if not cv2.haveImageWriter(path.suffix):
         raise DataError(f"{path} names no picture format. End it in .png or .jpg.")
     _, data = cv2.imencode(path.suffix, cv2.cvtColor(array, cv2.COLOR_RGB2BGR))
     with atomic_output(path, overwrite=overwrite) as scratch:

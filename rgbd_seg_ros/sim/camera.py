@@ -58,7 +58,7 @@ def _cast(
     scene: Scene, pose: NDArray[np.float64], intrinsics: Intrinsics, pixels: NDArray[np.float64]
 ) -> tuple[NDArray[Any], NDArray[Any], NDArray[Any]]:
     fx, fy, cx, cy = intrinsics.pinhole
-    plane = (pixels - (cx, cy)) / (fx, fy)
+    plane: NDArray[Any] = (pixels - (cx, cy)) / (fx, fy)
     if intrinsics.distortion:
         distorted = np.ascontiguousarray(plane[:, None])
         plane = cv2.undistortPoints(distorted, np.eye(3), np.array(intrinsics.distortion))[:, 0]

@@ -70,10 +70,12 @@ def _shade(scene: Scene, index: int, point: Vector, view: Vector) -> Vector:
 @kernel
 def _bilinear(texels: Any, first: int, columns: int, rows: int, u: float, v: float) -> Vector:
     x, y = max(u * columns - 0.5, 0.0), max(v * rows - 0.5, 0.0)
-    total = _BLACK
+    total, weights = _BLACK, 1e-9
     for corner in range(4):
         right, below = corner % 2, corner // 2
         weight = (x % 1 if right else 1 - x % 1) * (y % 1 if below else 1 - y % 1)
         row = first + min(int(y) + below, rows - 1) * columns + min(int(x) + right, columns - 1)
-        total = add(total, vector(texels[row]), weight)
-    return total
+        # A shadow texel inside another box is pitch black, and would draw a halo around it.
+        if texels[row, 0] > 0:
+            total, weights = add(total, vector(texels[row]), weight), weights + weight
+    return add(_BLACK, total, 1 / weights)

@@ -1,7 +1,6 @@
 """Soft shadows. Nothing in a scene moves, so they are traced once, into a map for each face."""
 
 import math
-from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -29,7 +28,7 @@ class Shadows(NamedTuple):
     faces: NDArray[np.int64]
     """Box x face x (first texel, columns, rows). Face 2a looks down axis a, and 2a + 1 up it."""
     texels: NDArray[np.float32]
-    """The share of ambient light that arrives, then the share of each light."""
+    """The share of ambient light that arrives, then the share of each of two lights."""
 
 
 @kernel
@@ -38,7 +37,7 @@ def face_axes(axis: int) -> tuple[int, int]:
     return (1 if axis == 0 else 0), (1 if axis == 2 else 2)
 
 
-def trace_shadows(geometry: Geometry, lights: Sequence[Light]) -> Shadows:
+def trace_shadows(geometry: Geometry, lights: tuple[Light, Light]) -> Shadows:
     half_sizes = geometry.shapes["core"] + geometry.shapes["radii"]
     counts = np.ceil(2 * half_sizes / _TEXEL_METRES).astype(np.int64)
     sizes = counts[:, [face_axes(face // 2) for face in range(6)]]
