@@ -1,5 +1,7 @@
 """One picture for people: colour, depth and labels side by side, above a legend."""
 
+import itertools
+import os
 from pathlib import Path
 
 import cv2
@@ -50,6 +52,12 @@ def save_picture(path: Path, array: Image, overwrite: bool = False) -> None:
     _, data = cv2.imencode(path.suffix, cv2.cvtColor(array, cv2.COLOR_RGB2BGR))
     with atomic_output(path, overwrite=overwrite) as scratch:
         scratch.write_bytes(data.tobytes())
+
+
+def unused_path(path: Path) -> Path:
+    """The first of name.png, name-2.png, name-3.png... that is free."""
+    numbered = (path.with_stem(f"{path.stem}-{number}") for number in itertools.count(2))
+    return next(each for each in itertools.chain([path], numbered) if not os.path.lexists(each))
 
 
 def _depth_panel(frame: Frame) -> tuple[str, Image]:
