@@ -23,10 +23,13 @@ _MAX_THREADS = 16
 def convert_source(
     source: Source,
     folder: Path,
-    class_count: int | None = None,
-    on_frame: Callable[[str], None] = lambda split: None,
+    class_count: int | None,
+    track: Callable[[Iterable[LabelledFrame], str, int], Iterable[LabelledFrame]],
 ) -> None:
-    """Write all the bags or none. `class_count` is the data set's own unless given."""
+    """Write all the bags or none. With no `class_count`, the classes are the data set's own.
+
+    `track(frames, split, count)` passes the frames on, and can show progress.
+    """
     offered = [count for count in LABEL_SETS if count <= len(source.classes)]
     class_count = len(source.classes) if class_count is None else class_count
     if class_count not in offered:
@@ -44,17 +47,13 @@ def convert_source(
             raise DataError(f"{sample.name}: {error}") from error
         return replace(frame, labels=label_set.from_published[frame.labels])
 
-    def frames(split: str) -> Iterator[LabelledFrame]:
-        for frame in _load_ahead(load, source.splits[split]):
-            yield frame
-            on_frame(split)
-
     with ExitStack() as stack:
         paths = {
             split: stack.enter_context(atomic_output(folder / split)) for split in source.splits
         }
-        for split, path in paths.items():
-            write_labelled_bag(path, frames(split), label_set.classes)
+        for split, samples in source.splits.items():
+            frames = track(_load_ahead(load, samples), split, len(samples))
+            write_labelled_bag(paths[split], frames, label_set.classes)
 
 
 def _load_ahead(

@@ -12,6 +12,9 @@ from rgbd_seg_ros.bags.message_types import typestore
 from rgbd_seg_ros.core.errors import DataError
 from rgbd_seg_ros.streams.message_types import Message
 
+# rosbags lets the last four through. KeyError is a message definition that the bag has lost.
+_READ_ERRORS = (AnyReaderError, ReaderError, apsw.Error, OSError, UnicodeDecodeError, KeyError)
+
 
 @contextmanager
 def open_bag(path: Path) -> Iterator[AnyReader]:
@@ -24,7 +27,7 @@ def open_bag(path: Path) -> Iterator[AnyReader]:
     try:
         with AnyReader([path], default_typestore=typestore()) as reader:
             yield reader
-    except (AnyReaderError, ReaderError, apsw.Error, OSError, UnicodeDecodeError) as error:
+    except _READ_ERRORS as error:
         raise DataError(
             f"Cannot read the bag {path}: {error}. Check that it is a bag; if it is cut or "
             "damaged, copy or make it again."

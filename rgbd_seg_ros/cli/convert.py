@@ -5,6 +5,8 @@ from typing import Annotated
 
 import typer
 
+from rgbd_seg_ros.cli.progress import track
+
 
 def convert(
     source: Annotated[
@@ -23,22 +25,10 @@ def convert(
     ] = None,
 ) -> None:
     """Turn NYUDv2 or SUN RGB-D into labelled bags."""
-    from rich.console import Console
-    from rich.progress import MofNCompleteColumn, Progress
-
     from rgbd_seg_ros.bags.convert import convert_source
     from rgbd_seg_ros.bags.sources.detect import read_source
 
     data = read_source(source)
-    columns = (*Progress.get_default_columns(), MofNCompleteColumn())
-    console = Console(stderr=True)
-    with Progress(
-        *columns, console=console, transient=True, disable=not console.is_terminal
-    ) as progress:
-        bars = {
-            split: progress.add_task(split, total=len(samples))
-            for split, samples in data.splits.items()
-        }
-        convert_source(data, out_folder, classes, lambda split: progress.advance(bars[split]))
+    convert_source(data, out_folder, classes, track)
     for split, samples in data.splits.items():
         typer.echo(f"Wrote {len(samples)} frames to {out_folder / split}")

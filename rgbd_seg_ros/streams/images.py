@@ -11,12 +11,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from rgbd_seg_ros.core.errors import InputError
-from rgbd_seg_ros.core.frames import Depth
+from rgbd_seg_ros.core.frames import MAX_SIDE, Depth, refuse_float_millimetres
 from rgbd_seg_ros.streams.message_types import Message, MessageTypes
-
-MAX_SIDE = 8192
-# No depth camera sees this many metres, and few see fewer millimetres.
-MAX_MEDIAN_METRES = 100
 
 
 class _Layout(NamedTuple):
@@ -68,8 +64,7 @@ def color_from_message(message: Message) -> NDArray[np.uint8]:
 
 def depth_from_message(message: Message) -> Depth:
     depth = _pixels(message, "depth", _DEPTH)
-    if depth.dtype.kind == "f":
-        _refuse_float_millimetres(depth)
+    refuse_float_millimetres(depth)
     return depth
 
 
@@ -129,14 +124,4 @@ def _check_size(message: Message, kind: str, row_bytes: int) -> None:
         raise InputError(
             f"{image} holds {len(message.data)} bytes, but its height and step make "
             f"{message.height * message.step}. It is cut or mislabelled: check its publisher."
-        )
-
-
-def _refuse_float_millimetres(depth: NDArray[np.float32]) -> None:
-    sample = depth[::8, ::8]
-    measured = sample[np.isfinite(sample) & (sample > 0)]
-    if 2 * np.count_nonzero(measured > MAX_MEDIAN_METRES) > measured.size:
-        raise InputError(
-            f"Most of the 32FC1 depth image is beyond {MAX_MEDIAN_METRES} m, so it seems to hold "
-            "millimetres. Have the driver publish 32FC1 in metres, or 16UC1 in millimetres."
         )

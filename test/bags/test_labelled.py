@@ -173,6 +173,7 @@ def test_a_cut_file_is_explained(path, name, kept):
         "UPDATE messages SET data = substr(data, 1, 99) WHERE id = 7",
         "DELETE FROM messages WHERE id > 9",
         "DELETE FROM messages WHERE id = 1",
+        "DELETE FROM message_definitions WHERE id = 2",
     ],
 )
 def test_damaged_messages_are_explained(path, damage):
