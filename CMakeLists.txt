@@ -15,10 +15,14 @@ install(DIRECTORY config launch DESTINATION share/${PROJECT_NAME}
   PATTERN __pycache__ EXCLUDE PATTERN recipes EXCLUDE)
 
 # Each executable names the interpreter of the build, which is the one that sees torch.
-foreach(executable demo rgbd-seg segmentation_node sim_camera_node)
-  configure_file(scripts/${executable}.in bin/${executable} @ONLY)
-  install(PROGRAMS ${CMAKE_CURRENT_BINARY_DIR}/bin/${executable} DESTINATION lib/${PROJECT_NAME})
-endforeach()
+function(install_executable name template module)
+  configure_file(scripts/${template} bin/${name} @ONLY)
+  install(PROGRAMS ${CMAKE_CURRENT_BINARY_DIR}/bin/${name} DESTINATION lib/${PROJECT_NAME})
+endfunction()
+install_executable(rgbd-seg command.in rgbd_seg_ros.cli.main)
+install_executable(segmentation_node node.in rgbd_seg_ros.node.segmentation)
+install_executable(sim_camera_node node.in rgbd_seg_ros.node.sim_camera)
+install_executable(demo node.in rgbd_seg_ros.node.demo)
 
 ament_export_dependencies(rosidl_default_runtime)
 ament_package()

@@ -7,6 +7,7 @@ import sys
 import time
 from collections import deque
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -18,7 +19,7 @@ from rgbd_seg_ros.core.errors import RgbdSegError
 from rgbd_seg_ros.core.frames import Frame, Segmentation
 from rgbd_seg_ros.msg import ClassTable
 from rgbd_seg_ros.node.executables import running
-from rgbd_seg_ros.node.interrupts import interrupted
+from rgbd_seg_ros.node.interrupts import defer_interrupts, interrupted
 from rgbd_seg_ros.node.process import POLL_SECONDS, start_ros
 from rgbd_seg_ros.node.publishers import LATCHED
 from rgbd_seg_ros.node.sim_camera import FRAMES_PER_SWEEP
@@ -52,7 +53,7 @@ class _Viewer(Node):
     def labelled_frame(self) -> tuple[Frame, Segmentation]:
         streams: list[deque[Message]] = [deque(maxlen=FRAMES_PER_SWEEP) for _ in _PICTURED]
         subscriptions = [
-            self.create_subscription(Image, topic, stream.append, 10)
+            self.create_subscription(Image, topic, partial(_keep, stream), 10)
             for topic, stream in zip(_PICTURED, streams, strict=True)
         ]
 
@@ -98,6 +99,11 @@ class _Viewer(Node):
             rclpy.spin_once(self, timeout_sec=POLL_SECONDS)
 
 
+def _keep(stream: deque[Message], message: Message) -> None:
+    # rclpy reads its callback's signature, and `deque.append` has none.
+    stream.append(message)
+
+
 def _unused_path() -> Path:
     names = itertools.chain(["demo.png"], (f"demo-{number}.png" for number in itertools.count(2)))
     return next(path for path in map(Path, names) if not path.exists())
@@ -117,6 +123,7 @@ def _demo() -> None:
 
 
 def main() -> None:
+    defer_interrupts()
     isolate()
     try:
         start_ros()

@@ -2,13 +2,13 @@
 
 import signal
 
-_STOP_SIGNALS = {signal.SIGINT, signal.SIGTERM}
+_received: set[int] = set()
 
 
-def hold_interrupts() -> None:
-    """Call before any thread starts, since threads inherit this."""
-    signal.pthread_sigmask(signal.SIG_BLOCK, _STOP_SIGNALS)
+def defer_interrupts() -> None:
+    for stop in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(stop, lambda number, _: _received.add(number))
 
 
 def interrupted() -> bool:
-    return not _STOP_SIGNALS.isdisjoint(signal.sigpending())
+    return bool(_received)

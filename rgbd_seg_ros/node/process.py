@@ -13,7 +13,7 @@ from rclpy.node import Node
 from rclpy.signals import SignalHandlerOptions
 
 from rgbd_seg_ros.core.errors import InputError
-from rgbd_seg_ros.node.interrupts import interrupted
+from rgbd_seg_ros.node.interrupts import defer_interrupts, interrupted
 from rgbd_seg_ros.node.logs import forward_logs, log_failure, surviving
 from rgbd_seg_ros.node.transport import allow_large_images
 
@@ -33,6 +33,7 @@ def start_ros() -> None:
 
 def run(make_node: Callable[[], Node], start: Callable[[Node], bool]) -> NoReturn:
     """Spin until interrupted. `start` returns False, having said why, if the node cannot run."""
+    defer_interrupts()
     forward_logs(get_logger("rgbd_seg_ros"))
     try:
         start_ros()

@@ -21,6 +21,7 @@ from rgbd_seg_ros.streams.images import image_message
 # Only a failing test waits this long. A model's first compilation takes a good part of it.
 TIMEOUT = 180
 RELIABLE = QoSProfile(depth=10)
+PIPES = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT, "text": True}
 _seconds = itertools.count(1000)
 
 
@@ -63,8 +64,7 @@ class Process:
 @contextmanager
 def started(*ros_args, executable="segmentation_node", env=None, **parameters):
     settings = [word for item in parameters.items() for word in ("-p", "{}:={}".format(*item))]
-    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT, "text": True}
-    with running(executable, *ros_args, *settings, env=env, **pipes) as popen:
+    with running(executable, *ros_args, *settings, env=env, **PIPES) as popen:
         yield Process(popen)
 
 
