@@ -20,13 +20,14 @@ _PANEL_SIDE = 640
 _GAP = 12
 _LINE = 48
 _SWATCH = 26
+_SPECK_SHARE = 0.001
 _PAPER: Color = (250, 250, 250)
 _INK: Color = (36, 40, 46)
 _FONT, _FONT_SCALE = cv2.FONT_HERSHEY_DUPLEX, 0.85
 
 
 def picture(frame: Frame, segmentation: Segmentation) -> Image:
-    """RGB. The legend lists the classes present, largest first."""
+    """RGB. The legend lists the classes present, largest first, but for mere specks."""
     scale = _PANEL_SIDE / max(frame.color.shape[:2])
     height, width = (max(1, round(side * scale)) for side in frame.color.shape[:2])
     # Under grey, each class keeps the hue that the legend shows.
@@ -75,7 +76,8 @@ def _depth_panel(frame: Frame) -> tuple[str, Image]:
 
 def _legend(segmentation: Segmentation, width: int) -> list[Image]:
     areas = np.bincount(segmentation.labels.ravel(), minlength=256)
-    present = [entry for entry in segmentation.classes if areas[entry.id]]
+    speck = _SPECK_SHARE * segmentation.labels.size
+    present = [entry for entry in segmentation.classes if areas[entry.id] > speck]
     lines: list[Image] = []
     left = width
     for entry in sorted(present, key=lambda entry: -areas[entry.id]):

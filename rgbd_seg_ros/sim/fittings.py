@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from rgbd_seg_ros.sim.boxes import SHARP, Box, Material, Span, around, box
-from rgbd_seg_ros.sim.furniture import METAL, WALNUT
+from rgbd_seg_ros.sim.furniture import METAL, OAK, WALNUT
 
 _TRIM = Material((238, 236, 230), gloss=0.1)
 _THICKNESS = 0.05
@@ -46,12 +46,12 @@ def door() -> Iterator[Box]:
 
 def window() -> Iterator[Box]:
     x, z = (-0.55, 0.55), (0.95, 2.1)
-    yield box("window", Material((255, 255, 255), "outdoors", None, glow=1.3), x, (-0.01, 0), z)
-    yield from _frame("window", _TRIM, x, z, 0.07, 0.04)
-    yield box("window", _TRIM, around(0, 0.05), (-0.035, 0), z)
+    yield box("window", Material((255, 255, 255), "outdoors", None, glow=0.7), x, (-0.01, 0), z)
+    yield from _frame("window", OAK, x, z, 0.07, 0.04)
+    yield box("window", OAK, around(0, 0.05), (-0.035, 0), z)
     for height in (1.33, 1.72):
-        yield box("window", _TRIM, x, (-0.025, 0), around(height, 0.025))
-    yield box("window", _TRIM, (-0.64, 0.64), (-0.07, 0), (0.88, 0.91), 0.008)
+        yield box("window", OAK, x, (-0.025, 0), around(height, 0.025))
+    yield box("window", OAK, (-0.64, 0.64), (-0.07, 0), (0.88, 0.91), 0.008)
 
 
 def curtains() -> Iterator[Box]:

@@ -29,10 +29,10 @@ def sofa() -> Iterator[Box]:
         yield box("sofa", cloth, seat, (-0.92, -0.2), (0.29, 0.47), (0.06, 0.08, 0.07))
         yield box("sofa", cloth, seat, (-0.39, -0.15), (0.44, 0.93), (0.1, 0.12, 0.12), (-12, 0, 0))
     for x, cover in (
-        (-0.62, Material((206, 160, 72), "fabric")),
+        (-0.62, Material((226, 170, 76), "stripes")),
         (0.6, Material((226, 214, 196), "stripes")),
     ):
-        lean = (-24, 8 * x, -30 * x)
+        lean = (-24, 20 * x, -30 * x)
         yield box(
             "pillow", cover, around(x, 0.43), (-0.6, -0.42), (0.45, 0.86), (0.1, 0.09, 0.1), lean
         )
@@ -80,17 +80,6 @@ def bookshelf() -> Iterator[Box]:
             yield box("bookshelf", cover, (left, right - 0.002), (front, -0.04), (z, top), 0.005)
 
 
-def book_pile() -> Iterator[Box]:
-    pages = Material((228, 222, 204))
-    for level, color in enumerate(_BOOK_COLORS[:2]):
-        z, turn = 0.035 * level, (0, 0, 18 * level)
-        yield box("books", pages, around(0, 0.25), around(0, 0.18), (z, z + 0.03), SHARP, turn)
-        cover = Material(color, "spine", None)
-        yield box(
-            "books", cover, around(0, 0.26), around(0, 0.19), (z + 0.03, z + 0.035), SHARP, turn
-        )
-
-
 def cabinet() -> Iterator[Box]:
     yield box("cabinet", OAK, (-0.68, 0.68), (-0.42, 0), (0, 0.72))
     yield box("cabinet", OAK, (-0.71, 0.71), (-0.46, 0), (0.72, 0.75), 0.006)
@@ -108,10 +97,12 @@ def television() -> Iterator[Box]:
     yield box("television", screen, (-0.47, 0.47), (-0.213, -0.2), (0.11, 0.65))
 
 
-def lamp() -> Iterator[Box]:
+def floor_lamp() -> Iterator[Box]:
     """It stands around its origin."""
-    glaze, shade = Material((70, 104, 124), gloss=1.0), Material((250, 228, 186), glow=0.7)
-    yield box("lamp", METAL, around(0, 0.14), around(0, 0.14), (0, 0.02), (1, 1, 0.006))
-    yield box("lamp", glaze, around(0, 0.18), around(0, 0.18), (0.01, 0.29), 1)
-    yield box("lamp", METAL, around(0, 0.02), around(0, 0.02), (0.28, 0.4), 1)
-    yield box("lamp", shade, around(0, 0.34), around(0, 0.34), (0.36, 0.61), (1, 1, SHARP))
+    shade = Material((250, 222, 170), "fabric", glow=0.6)
+    for material, width, z in (
+        (METAL, 0.28, (0, 0.03)),
+        (METAL, 0.04, (0, 1.3)),
+        (shade, 0.42, (1.25, 1.58)),
+    ):
+        yield box("lamp", material, around(0, width), around(0, width), z, (1, 1, SHARP))

@@ -76,9 +76,9 @@ def _landscape(seed: int, sky: tuple[float, ...], land: tuple[float, ...]) -> Te
 
 
 def _outdoors() -> Texture:
-    leaves = np.clip(2.5 * (_V - 0.45) + 0.5 * _noise(11, 6, 6), 0, 1)[..., None]
-    green = (1 + 0.16 * _noise(12, 30, 30))[..., None] * (0.55, 0.66, 0.48)
-    return np.asarray((1 - leaves) * (0.94, 0.97, 1.0) + leaves * green)
+    leaves = np.clip(2.5 * (_V - 0.2) + 0.5 * _noise(11, 6, 6), 0, 1)[..., None]
+    green = (1 + 0.16 * _noise(12, 30, 30))[..., None] * (0.44, 0.55, 0.36)
+    return np.asarray((1 - leaves) * (0.74, 0.86, 1.0) + leaves * green)
 
 
 TEXTURES: dict[str, Callable[[], Texture]] = {

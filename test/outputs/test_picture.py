@@ -29,6 +29,10 @@ def test_the_legend_shows_exactly_the_classes_present(ids, shape):
     assert {each.id for each in NYUDV2_CLASSES if area(image, each.color) > 500} == {*ids} - {255}
 
 
+def test_a_speck_stays_out_of_the_legend():
+    assert area(draw([2] + [1] * 2000), NYUDV2_CLASSES.entries[1].color) == 0
+
+
 @given(st.integers(1, 900), st.integers(1, 900))
 def test_any_frame_is_scaled_in_proportion(height, width):
     expected = height * width * (640 / max(height, width)) ** 2
