@@ -7,12 +7,16 @@ import numpy as np
 from numpy.typing import NDArray
 
 from rgbd_seg_ros.core.classes import ClassTable
+from rgbd_seg_ros.core.errors import InputError
 from rgbd_seg_ros.core.intrinsics import Intrinsics
 
 Depth = NDArray[np.uint16] | NDArray[np.floating[Any]]
 """As sensors give it: uint16 millimetres or float metres. Zero, NaN and infinity are holes."""
 
 METRES_PER_MILLIMETRE = 0.001
+MAX_SIDE = 8192
+# No depth camera sees this many metres, and few see fewer millimetres.
+MAX_MEDIAN_METRES = 100
 
 
 @dataclass(frozen=True)
@@ -23,6 +27,11 @@ class Frame:
     """Registered to `color`."""
     intrinsics: Intrinsics
     """Those of `color`."""
+
+    @property
+    def size(self) -> tuple[int, int]:
+        """Height, width."""
+        return self.color.shape[0], self.color.shape[1]
 
 
 @dataclass(frozen=True)
@@ -48,3 +57,15 @@ def depth_in_metres(depth: Depth) -> NDArray[np.float32]:
     else:
         metres[~(np.isfinite(metres) & (metres > 0))] = 0
     return metres
+
+
+def refuse_float_millimetres(depth: Depth) -> None:
+    if depth.dtype.kind != "f":
+        return
+    sample = depth[::8, ::8]
+    measured = sample[np.isfinite(sample) & (sample > 0)]
+    if 2 * np.count_nonzero(measured > MAX_MEDIAN_METRES) > measured.size:
+        raise InputError(
+            f"Most of the float depth image is beyond {MAX_MEDIAN_METRES} m, so it seems to hold "
+            "millimetres. Give floats (32FC1) in metres, or uint16 (16UC1) in millimetres."
+        )

@@ -1,0 +1,1 @@
+"""Timings, each beside its baselines in one run."""

@@ -1,0 +1,45 @@
+"""The whole `Segmenter` call, beside the plain path and the yardstick."""
+
+from collections.abc import Callable
+
+import timm
+import torch
+
+from rgbd_seg_ros.bench.timing import Timing, time_together
+from rgbd_seg_ros.core.detail import cell_grid
+from rgbd_seg_ros.core.frames import Frame
+from rgbd_seg_ros.geometry.pinhole import Size
+from rgbd_seg_ros.inference.runtimes.plain import PlainRuntime
+from rgbd_seg_ros.inference.segmenter import Segmenter
+from rgbd_seg_ros.models.pretrained import PRETRAINED
+from rgbd_seg_ros.sim.room import SIM_INTRINSICS, render_room
+
+CALL = "Segmenter call"
+YARDSTICK = "Yardstick: ViT-S alone, 448x336, eager fp32"
+_YARDSTICK_SIZE = (336, 448)
+
+
+def _yardstick(device: torch.device) -> Callable[[], object]:
+    encoder = timm.create_model(PRETRAINED["vits"].timm_name, img_size=_YARDSTICK_SIZE)
+    encoder.eval().requires_grad_(False).to(device)
+    color = torch.randn((1, 3, *_YARDSTICK_SIZE), device=device)
+    return lambda: encoder(color)
+
+
+def bench_frame(size: Size) -> Frame:
+    """The simulated room, with depth in millimetres as cameras send it."""
+    height, width = size
+    room = render_room(SIM_INTRINSICS.scaled(width / 640, height / 480), width, height)
+    assert room.depth is not None
+    return Frame(room.color, (room.depth * 1000).astype("uint16"), room.intrinsics)
+
+
+def bench_segmenter(segmenter: Segmenter, size: Size, seconds: float) -> dict[str, Timing]:
+    frame, device = bench_frame(size), segmenter.model.network.mean.device
+    plain = PlainRuntime(segmenter.model, cell_grid(*size, segmenter.detail))
+    jobs = {
+        CALL: lambda: segmenter(frame.color, frame.depth, frame.intrinsics),
+        "The same model, eager fp32, reference operators": lambda: plain(frame),
+        YARDSTICK: _yardstick(device),
+    }
+    return time_together(jobs, device, seconds)

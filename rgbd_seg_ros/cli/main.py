@@ -1,0 +1,42 @@
+"""The `rgbd-seg` entry point."""
+
+import sys
+
+import typer
+
+from rgbd_seg_ros.cli.bench import bench
+from rgbd_seg_ros.cli.convert import convert
+from rgbd_seg_ros.cli.demo import demo
+from rgbd_seg_ros.cli.evaluate import evaluate
+from rgbd_seg_ros.cli.export import export
+from rgbd_seg_ros.cli.progress import console, show_log
+from rgbd_seg_ros.cli.train import train
+from rgbd_seg_ros.core.errors import RgbdSegError
+
+app = typer.Typer(
+    help="Semantic segmentation of RGB-D frames.",
+    add_completion=False,
+    no_args_is_help=True,
+    pretty_exceptions_enable=False,
+)
+app.command()(demo)
+app.command()(convert)
+app.command()(train)
+app.command("eval")(evaluate)
+app.command()(export)
+app.command()(bench)
+
+_INTERRUPTED = 130  # What Typer turns Ctrl-C into.
+
+
+def main() -> None:
+    show_log()
+    try:
+        app(prog_name="rgbd-seg")
+    except RgbdSegError as error:
+        console.print(f"Error: {error}")
+        sys.exit(1)
+    except SystemExit as stop:
+        if stop.code != _INTERRUPTED:
+            raise
+        console.print("Stopped.")

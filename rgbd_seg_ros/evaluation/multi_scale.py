@@ -1,0 +1,39 @@
+"""Labels straight from a network, at one scale or averaged over several."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+from torch import Tensor
+
+from rgbd_seg_ros.core.detail import cell_grid
+from rgbd_seg_ros.core.frames import Frame
+from rgbd_seg_ros.inference.preprocess import prepare
+from rgbd_seg_ros.models.layers import resize
+from rgbd_seg_ros.models.model_file import Model
+
+MULTI_SCALE = (0.5, 0.75, 1.0, 1.25, 1.5, 1.75)
+
+
+def mirrored(frame: Frame) -> Frame:
+    camera = replace(frame.intrinsics, cx=frame.size[1] - 1 - frame.intrinsics.cx)
+    return Frame(
+        frame.color[:, ::-1], None if frame.depth is None else frame.depth[:, ::-1], camera
+    )
+
+
+@torch.no_grad()
+def label_at_scales(
+    model: Model, detail: str, frame: Frame, scales: Sequence[float] = (1,), flip: bool = False
+) -> NDArray[np.uint8]:
+    def probabilities(view: Frame, scale: float) -> Tensor:
+        rows, columns = (max(1, round(n * scale)) for n in cell_grid(*view.size, detail))
+        logits = model.network.outputs(prepare(model.network, view, (rows, columns)))[0]
+        return resize(logits.softmax(1), view.size)[0]
+
+    total = sum((probabilities(frame, scale) for scale in scales), torch.zeros(()))
+    for scale in scales if flip else ():
+        total += probabilities(mirrored(frame), scale).flip(-1)
+    return np.array(model.classes.ids, np.uint8)[total.argmax(0).cpu().numpy()]

@@ -1,0 +1,43 @@
+"""From a frame to a network's inputs."""
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+from torch import Tensor
+from torch.nn import functional as F
+
+from rgbd_seg_ros.core.frames import Frame, depth_in_metres
+from rgbd_seg_ros.geometry.pinhole import Size
+from rgbd_seg_ros.models.network import Inputs, Network
+
+
+def resize_color(color: Tensor, size: Size) -> Tensor:
+    """HxWx3 bytes to 1x3xhxw, channels last. Bytes stay bytes on a CPU, where that is fastest."""
+    image = color[None].permute(0, 3, 1, 2)
+    resized: Tensor = F.interpolate(
+        image.float() if color.is_cuda else image, size, mode="bilinear", antialias=True
+    )
+    return resized
+
+
+def sample_depth(frame: Frame, size: Size) -> tuple[NDArray[np.float32], NDArray[np.float32]]:
+    """Metres (1x1xhxw) and their camera (1x4). Nearest pixels never blend a hole or an edge."""
+    height, width = frame.color.shape[:2]
+    camera = np.array([frame.intrinsics.scaled(size[1] / width, size[0] / height).pinhole], "f4")
+    if frame.depth is None:
+        return np.zeros((1, 1, *size), np.float32), camera
+    rows, columns = (
+        (2 * np.arange(count) + 1) * length // (2 * count)
+        for count, length in zip(size, frame.depth.shape, strict=True)
+    )
+    return depth_in_metres(frame.depth[rows].take(columns, axis=1))[None, None], camera
+
+
+def prepare(network: Network, frame: Frame, cells: Size) -> Inputs:
+    """On the network's device."""
+    color_size, depth_size = network.input_sizes(cells)
+    depth, camera = sample_depth(frame, depth_size)
+    device = network.mean.device
+    # A copy, as torch takes neither read-only arrays nor the negative strides of `bgr[..., ::-1]`.
+    color = resize_color(torch.from_numpy(frame.color.copy()).to(device), color_size)
+    return Inputs(color, torch.from_numpy(depth).to(device), torch.from_numpy(camera).to(device))

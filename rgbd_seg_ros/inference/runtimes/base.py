@@ -1,0 +1,22 @@
+"""What a runtime is."""
+
+from typing import NamedTuple, Protocol
+
+import numpy as np
+from numpy.typing import NDArray
+
+from rgbd_seg_ros.core.frames import Frame
+
+
+class Decoded(NamedTuple):
+    images: NDArray[np.uint8]
+    """2xHxW: class ids, then confidence. The caller owns it."""
+    finite: bool
+
+
+class Runtime(Protocol):
+    """Labels frames of one aspect ratio, one call at a time."""
+
+    name: str
+
+    def __call__(self, frame: Frame) -> Decoded: ...

@@ -1,0 +1,50 @@
+"""Compiles a model for this processor, or loads the one compiled before."""
+
+import io
+import logging
+from typing import Any
+
+import numpy as np
+import openvino as ov
+from numpy.typing import NDArray
+
+from rgbd_seg_ros.geometry.pinhole import Size
+from rgbd_seg_ros.inference.compiled_cache import CompiledCache
+from rgbd_seg_ros.inference.processor import has_bf16
+from rgbd_seg_ros.inference.runtimes.cpu import CpuRuntime
+from rgbd_seg_ros.inference.runtimes.openvino.convert import convert
+from rgbd_seg_ros.inference.runtimes.openvino.operators import OPERATORS
+from rgbd_seg_ros.models.model_file import Model
+from rgbd_seg_ros.models.network import Inputs
+
+_log = logging.getLogger(__name__)
+
+
+def openvino_runtime(model: Model, cells: Size, precision: str, threads: int | None) -> CpuRuntime:
+    core = ov.Core()
+    for operator in OPERATORS:
+        core.add_extension(operator)
+    float_type = "bf16" if precision != "fp32" and has_bf16() else "f32"
+    settings: dict[str, Any] = {
+        "PERFORMANCE_HINT": "LATENCY",
+        "INFERENCE_PRECISION_HINT": float_type,
+        "INFERENCE_NUM_THREADS": threads or 0,
+        "ENABLE_CPU_PINNING": False,  # Two nodes would pin themselves to the same cores.
+    }
+    processor = core.get_property("CPU", "FULL_DEVICE_NAME")
+    cache = CompiledCache(model, cells, precision, float_type, ov.get_version(), processor)
+    if stored := cache.read():
+        compiled = core.import_model(io.BytesIO(stored), "CPU", settings)
+    else:
+        _log.info("Compiling the model for this processor. Later starts will be quicker.")
+        graph = convert(model, cells, int8=precision == "int8")
+        compiled = core.compile_model(graph, "CPU", settings)
+        cache.write(compiled.export_model().getvalue())
+    request = compiled.create_infer_request()
+
+    def predict(inputs: Inputs) -> NDArray[np.float32]:
+        tensors = inputs.color.permute(0, 2, 3, 1), inputs.depth, inputs.cameras
+        outputs = request.infer([t.numpy() for t in tensors], share_inputs=True, share_outputs=True)
+        return np.asarray(outputs[0][0])
+
+    return CpuRuntime(model, cells, f"OpenVINO {precision} on cpu", predict)

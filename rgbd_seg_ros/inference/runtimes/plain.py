@@ -1,0 +1,30 @@
+"""The network as trained, in float32 with the reference operators. The others must match it."""
+
+import torch
+from torch import Tensor
+
+from rgbd_seg_ros.core.frames import Frame
+from rgbd_seg_ros.geometry.pinhole import Size
+from rgbd_seg_ros.inference.postprocess import decode
+from rgbd_seg_ros.inference.preprocess import prepare
+from rgbd_seg_ros.inference.runtimes.base import Decoded
+from rgbd_seg_ros.models.model_file import Model
+from rgbd_seg_ros.ops import reference_operators
+
+
+class PlainRuntime:
+    def __init__(self, model: Model, cells: Size) -> None:
+        self._network, self._cells = model.network, cells
+        device = model.network.mean.device
+        self._ids = torch.tensor(model.classes.ids, dtype=torch.uint8, device=device)
+        self.name = f"plain PyTorch fp32 on {device}"
+
+    @torch.no_grad()
+    def probabilities(self, frame: Frame) -> Tensor:
+        with reference_operators():
+            return self._network.outputs(prepare(self._network, frame, self._cells))[0].softmax(1)
+
+    def __call__(self, frame: Frame) -> Decoded:
+        probabilities = self.probabilities(frame)
+        images = decode(probabilities, self._ids, frame.size)
+        return Decoded(images.cpu().numpy(), bool(probabilities.sum().isfinite()))

@@ -1,0 +1,83 @@
+"""Picks the device, and on it the fastest runtime that works."""
+
+import logging
+import re
+from collections.abc import Callable
+from functools import partial
+from importlib.util import find_spec
+
+import torch
+
+from rgbd_seg_ros.core.errors import InputError
+from rgbd_seg_ros.geometry.pinhole import Size
+from rgbd_seg_ros.inference.processor import precisions
+from rgbd_seg_ros.inference.runtimes.base import Runtime
+from rgbd_seg_ros.inference.runtimes.cpu import torch_runtime
+from rgbd_seg_ros.inference.runtimes.cuda import CudaRuntime
+from rgbd_seg_ros.inference.runtimes.plain import PlainRuntime
+from rgbd_seg_ros.inference.self_check import SelfCheck
+from rgbd_seg_ros.models.model_file import Model
+from rgbd_seg_ros.ops.kernels import has_triton
+
+_log = logging.getLogger(__name__)
+
+
+def choose_device(device: str) -> torch.device:
+    name = str(device).strip().lower()
+    if not re.fullmatch(r"auto|cpu|cuda(:(0|[1-9]\d?))?", name):
+        raise InputError(f"device is {device!r}. Use auto, cpu, cuda or cuda:N.")
+    if name == "cpu" or (name == "auto" and not torch.cuda.is_available()):
+        return torch.device("cpu")
+    index, count = int(name.partition(":")[2] or 0), torch.cuda.device_count()
+    if index >= count:
+        raise InputError(
+            f"device is {device!r}, but torch {torch.__version__} sees {count} CUDA devices. "
+            "Use auto or cpu, or install the NVIDIA driver and a CUDA build of torch."
+        )
+    return torch.device("cuda", index)
+
+
+def limit_threads(threads: int | None) -> None:
+    if threads is not None:
+        if threads < 1:
+            raise InputError(f"threads is {threads}. Use at least 1.")
+        torch.set_num_threads(threads)
+
+
+def _openvino(model: Model, cells: Size, precision: str, threads: int | None) -> Runtime:
+    from rgbd_seg_ros.inference.runtimes.openvino.runtime import openvino_runtime
+
+    return openvino_runtime(model, cells, precision, threads)
+
+
+def tuned_runtimes(
+    model: Model, cells: Size, threads: int | None
+) -> dict[str, Callable[[], Runtime]]:
+    """How to build each one that is installed for the model's device, fastest first."""
+    if model.network.mean.is_cuda:
+        return {
+            f"CUDA graph{' with Triton' * triton}": partial(
+                CudaRuntime, model, cells, triton=triton
+            )
+            for triton in ((True, False) if has_triton() else (False,))
+        }
+    builders: dict[str, Callable[[], Runtime]] = {
+        f"OpenVINO {precision}": partial(_openvino, model, cells, precision, threads)
+        for precision in precisions(int8_ranges=bool(model.ranges))
+        if find_spec("openvino")
+    }
+    return builders | {"PyTorch": partial(torch_runtime, model, cells)}
+
+
+def choose_runtime(model: Model, cells: Size, threads: int | None) -> Runtime:
+    check = SelfCheck(model, cells)
+    for name, build in tuned_runtimes(model, cells, threads).items():
+        try:
+            runtime = build()
+            check(runtime)
+        except Exception as error:  # Whatever a driver or compiler raises, a slower path may work.
+            reason = " ".join(str(error).split())[:300] or type(error).__name__
+            _log.warning("The %s path gives way to a slower one: %s", name, reason)
+        else:
+            return runtime
+    return PlainRuntime(model, cells)

@@ -1,0 +1,68 @@
+"""Holds a tuned runtime against the plain one, on a made-up frame."""
+
+import cv2
+import numpy as np
+import torch
+
+from rgbd_seg_ros.core.frames import Frame
+from rgbd_seg_ros.core.intrinsics import Intrinsics
+from rgbd_seg_ros.geometry.pinhole import Size
+from rgbd_seg_ros.inference.runtimes.base import Runtime
+from rgbd_seg_ros.inference.runtimes.plain import PlainRuntime
+from rgbd_seg_ros.models.layers import resize
+from rgbd_seg_ros.models.model_file import Model
+
+_PIXELS_PER_CELL = 20
+_STRIDE = 4
+# In probability, averaged over the frame. int8 rounding stays under half of each.
+_MOST_REGRET = 0.03
+_MOST_CONFIDENCE_ERROR = 0.08
+
+
+class DisagreementError(Exception):
+    pass
+
+
+def probe_frame(size: Size) -> Frame:
+    """A wall with a picture on it, above a wooden floor, with a hole in the depth."""
+    height, width = size
+    y, x = np.meshgrid(
+        np.linspace(-0.45, 0.45, height), np.linspace(-0.6, 0.6, width), indexing="ij"
+    )
+    depth = np.minimum(3 / (1 - 0.3 * x), 0.8 / np.maximum(y, 1e-3))
+    on_floor = y * depth > 0.799
+    random = np.random.default_rng(0)
+    planks = random.uniform(0.75, 1.1, 64)[(x * depth * 8 + 32).astype(int) % 64, None]
+    color = np.where(on_floor[..., None], planks * (150, 105, 65), (215, 208, 195))
+    painting = cv2.resize(random.uniform(0, 255, (18, 24, 3)), (width, height))
+    border = np.maximum(abs(x + 0.1) / 0.2, abs(y + 0.15) / 0.14)
+    color[border < 1], color[border < 0.88] = (50, 35, 25), painting[border < 0.88]
+    color = color * (0.9 + 0.15 * x[..., None]) + random.normal(0, 2, color.shape)
+    depth[np.hypot(x - 0.4, y) < 0.05] = 0
+    camera = Intrinsics(width / 1.2, height / 0.9, (width - 1) / 2, (height - 1) / 2)
+    return Frame(color.clip(0, 255).astype(np.uint8), depth.astype(np.float32), camera)
+
+
+class SelfCheck:
+    def __init__(self, model: Model, cells: Size) -> None:
+        self._frame = probe_frame((cells[0] * _PIXELS_PER_CELL, cells[1] * _PIXELS_PER_CELL))
+        probabilities = resize(
+            PlainRuntime(model, cells).probabilities(self._frame), self._frame.size
+        )
+        self._expected = probabilities[0, :, ::_STRIDE, ::_STRIDE].to("cpu", torch.float32).numpy()
+        self._channels = model.classes.channels
+
+    def __call__(self, runtime: Runtime) -> None:
+        """Labels may differ where classes are nearly tied, so what counts is probability lost."""
+        decoded = runtime(self._frame)
+        if not decoded.finite:
+            raise DisagreementError("its output is not finite")
+        labels, confidence = decoded.images[:, ::_STRIDE, ::_STRIDE]
+        best = self._expected.max(0)
+        chosen = np.take_along_axis(self._expected, self._channels[labels][None], 0)[0]
+        regret, error = (best - chosen).mean(), abs(confidence / 255 - best).mean()
+        if regret > _MOST_REGRET or error > _MOST_CONFIDENCE_ERROR:
+            raise DisagreementError(
+                f"it disagrees with the plain path: its labels are {regret:.3f} less likely, "
+                f"and its confidence is off by {error:.3f}"
+            )

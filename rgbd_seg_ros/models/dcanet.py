@@ -1,0 +1,65 @@
+"""DCANet as its paper builds it (Bai et al. 2022): two ResNets, fused after each stage."""
+
+from typing import Any
+
+import timm
+from torch import Tensor, nn
+
+from rgbd_seg_ros.models.config import ModelConfig
+from rgbd_seg_ros.models.decoders import DecoderShape, build_decoder
+from rgbd_seg_ros.models.fusion import FusionBlock
+from rgbd_seg_ros.models.layers import ConvBlock
+from rgbd_seg_ros.models.network import Network, Prepared
+from rgbd_seg_ros.models.pretrained import PRETRAINED
+from rgbd_seg_ros.ops.adapt import adapt_layers
+
+_CHANNELS = (256, 512, 1024, 2048)
+_SQUEEZE = 8
+_OUTPUT_STRIDES = {"deeplabv3plus": 16, "deeplabv3": 16, "pspnet": 8, "fpn": 32}
+
+
+def _stage(resnet: Any, index: int, x: Tensor) -> Tensor:
+    if index == 0:
+        x = resnet.maxpool(resnet.act1(resnet.bn1(resnet.conv1(x))))
+    features: Tensor = getattr(resnet, f"layer{index + 1}")(x)
+    return features
+
+
+class DcaNet(Network):
+    """With no `fusion` it is the colour branch alone."""
+
+    def __init__(self, config: ModelConfig, classes: int) -> None:
+        super().__init__(config)
+        name, stride = PRETRAINED[config.encoder].timm_name, _OUTPUT_STRIDES[config.decoder]
+        self.encoders = nn.ModuleList(
+            timm.create_model(name, num_classes=0, output_stride=stride)
+            for _ in range(2 if config.fusion else 1)
+        )
+        self.fusions = nn.ModuleList(
+            FusionBlock(channels, channels // _SQUEEZE, config.fusion)
+            for channels in _CHANNELS
+            if config.fusion
+        )
+        self.decoder = build_decoder(config.decoder, _CHANNELS, classes, DecoderShape())
+        self.auxiliary = nn.Sequential(
+            ConvBlock(_CHANNELS[-1], 256), nn.Dropout(0.1), nn.Conv2d(256, classes, 1)
+        )
+        if config.convolution == "depth_adapted":
+            adapt_layers(self)
+
+    def segment(self, inputs: Prepared) -> list[Tensor]:
+        # Depth, height and slope: HHA's three channels, in the camera's frame.
+        color, depth = inputs.color, None if inputs.cues is None else inputs.cues[:, :3]
+        stages = []
+        for index in range(len(_CHANNELS)):
+            color = _stage(self.encoders[0], index, color)
+            if depth is not None:
+                color, depth = self.fusions[index](color, _stage(self.encoders[1], index, depth))
+            stages.append(color)
+        logits = self.decoder(stages)
+        return [logits, self.auxiliary(color)] if self.training else [logits]
+
+    def load_encoder(self, weights: dict[str, Tensor]) -> None:
+        body = {name: value for name, value in weights.items() if not name.startswith("fc.")}
+        for encoder in self.encoders:
+            encoder.load_state_dict(body)

@@ -1,0 +1,115 @@
+"""The model file: safetensors, with a JSON header. Loading one never runs code."""
+
+import json
+import zlib
+from dataclasses import asdict, dataclass, field
+from pathlib import Path
+from typing import Any
+
+import torch
+from safetensors import SafetensorError, safe_open
+from safetensors.torch import save
+from torch import Tensor
+
+from rgbd_seg_ros.core.classes import ClassTable
+from rgbd_seg_ros.core.errors import InputError, ModelError
+from rgbd_seg_ros.core.files import atomic_output
+from rgbd_seg_ros.core.settings import parse_settings
+from rgbd_seg_ros.models.build import build_network
+from rgbd_seg_ros.models.config import VIT_ENCODERS, ModelConfig
+from rgbd_seg_ros.models.network import Network
+
+FORMAT_VERSION = 1
+_HEADER = "rgbd_seg_ros"
+_RANGES = "ranges/"
+_AGAIN = "Copy, export or train it again."
+
+
+@dataclass(frozen=True)
+class Model:
+    network: Network
+    classes: ClassTable
+    ranges: dict[str, Tensor] = field(default_factory=dict)
+    """By layer, the lowest and highest input of each channel (2xC) in training, for int8."""
+    recipe: dict[str, Any] = field(default_factory=dict)
+    scores: dict[str, float] = field(default_factory=dict)
+    """On the frames held out from training."""
+
+
+def trained_state(network: Network) -> dict[str, Tensor]:
+    frozen = {name for name, value in network.named_parameters() if not value.requires_grad}
+    return {name: value for name, value in network.state_dict().items() if name not in frozen}
+
+
+def save_model(model: Model, path: Path, *, self_contained: bool = False) -> None:
+    """Write what was trained. Only a self-contained file holds the frozen encoder too."""
+    trained = trained_state(model.network)
+    tensors = dict(model.network.state_dict()) if self_contained else {}
+    # Matrices lose nothing that matters in half precision. Variances could overflow in it.
+    tensors |= {k: value.half() if value.ndim > 1 else value for k, value in trained.items()}
+    tensors |= {_RANGES + name: value for name, value in model.ranges.items()}
+    tensors = {name: value.cpu().contiguous() for name, value in tensors.items()}
+    header = {
+        "format_version": FORMAT_VERSION,
+        "config": asdict(model.network.config),
+        "classes": asdict(model.classes),
+        "self_contained": self_contained,
+        "recipe": model.recipe,
+        "scores": model.scores,
+        "checksum": checksum(tensors),
+    }
+    with atomic_output(path) as scratch:
+        scratch.write_bytes(save(tensors, {_HEADER: json.dumps(header)}))
+
+
+def load_model(path: Path) -> Model:
+    header, tensors = _read(path)
+    try:
+        config = parse_settings(ModelConfig, header["config"])
+        classes = parse_settings(ClassTable, header["classes"])
+        from_hub = config.encoder in VIT_ENCODERS and not header["self_contained"]
+        recipe, scores = dict(header["recipe"]), dict(header["scores"])
+        network = build_network(config, len(classes), pretrained=from_hub)
+    except (InputError, KeyError, TypeError, ValueError) as error:
+        raise ModelError(f"The header of {path} is damaged ({error}). {_AGAIN}") from error
+
+    ranges = {k.removeprefix(_RANGES): tensors.pop(k) for k in list(tensors) if _RANGES in k}
+    expected = trained_state(network) if from_hub else network.state_dict()
+    for name in sorted(expected.keys() | tensors.keys()):
+        stored, needed = (tuple(t[name].shape) if name in t else None for t in (tensors, expected))
+        if stored != needed:
+            raise ModelError(
+                f"The weights in {path} do not match its config: {name} has shape {stored}, "
+                f"where the network needs {needed}. {_AGAIN}"
+            )
+    network.load_state_dict(tensors, strict=False)
+    return Model(network.eval(), classes, ranges, recipe, scores)
+
+
+def _read(path: Path) -> tuple[dict[str, Any], dict[str, Tensor]]:
+    try:
+        with safe_open(path, framework="pt") as file:
+            header = json.loads((file.metadata() or {}).get(_HEADER, "null"))
+            if not isinstance(header, dict):
+                raise ModelError(
+                    f"{path} holds weights, but no model of this package. "
+                    "Give a file that `rgbd-seg train` or `rgbd-seg export` wrote."
+                )
+            tensors = {name: file.get_tensor(name) for name in file.keys()}  # noqa: SIM118
+    except (SafetensorError, OSError, ValueError) as error:
+        raise ModelError(f"{path} is cut, corrupt or no model file ({error}). {_AGAIN}") from error
+    if header.get("format_version") != FORMAT_VERSION:
+        raise ModelError(
+            f"{path} has format version {header.get('format_version')}, and this release reads "
+            f"version {FORMAT_VERSION}. Upgrade rgbd_seg_ros."
+        )
+    if header.get("checksum") != checksum(tensors):
+        raise ModelError(f"The weights in {path} are corrupt: their checksum is wrong. {_AGAIN}")
+    return header, tensors
+
+
+def checksum(tensors: dict[str, Tensor]) -> int:
+    crc = 0
+    for name in sorted(tensors):
+        crc = zlib.crc32(tensors[name].contiguous().view(-1).view(torch.uint8).numpy().data, crc)
+    return crc

@@ -1,0 +1,44 @@
+"""Chooses between an operator's reference form, its Numba kernel and its Triton kernel."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+from functools import cache
+from importlib import import_module
+from importlib.util import find_spec
+from types import ModuleType
+
+from torch import Tensor
+
+_reference_only = ContextVar("reference_only", default=False)
+
+
+@contextmanager
+def reference_operators(enabled: bool = True) -> Iterator[None]:
+    """Run this thread's operators in their plain PyTorch form."""
+    token = _reference_only.set(enabled)
+    try:
+        yield
+    finally:
+        _reference_only.reset(token)
+
+
+@cache
+def has_triton() -> bool:
+    return find_spec("triton") is not None
+
+
+def kernels_for(operator: str, x: Tensor) -> ModuleType | None:
+    """The module with the operator's `forward` and `backward` on x's device, if there is one."""
+    if _reference_only.get():
+        return None
+    if x.is_cuda:
+        # The Triton kernels compute in float32, and index with 32 bits.
+        usable = has_triton() and x.element_size() <= 4 and x.numel() < 2**31
+        return _load(f"{operator}_triton") if usable else None
+    return _load(f"{operator}_cpu") if x.device.type == "cpu" else None
+
+
+@cache
+def _load(name: str) -> ModuleType:
+    return import_module(f"rgbd_seg_ros.ops.{name}")

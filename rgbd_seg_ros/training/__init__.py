@@ -1,0 +1,1 @@
+"""Trains a model from labelled bags."""

@@ -1,0 +1,54 @@
+"""The state of an unfinished run, from which the same command goes on."""
+
+import pickle
+import time
+from pathlib import Path
+
+import torch
+from torch.optim.lr_scheduler import LambdaLR
+
+from rgbd_seg_ros.core.errors import DataError
+from rgbd_seg_ros.core.files import atomic_output
+from rgbd_seg_ros.models.model_file import trained_state
+from rgbd_seg_ros.models.network import Network
+
+FORMAT_VERSION = 1
+SECONDS_BETWEEN_SAVES = 30.0
+
+
+class Checkpoint:
+    """`run` describes the recipe and the data. A checkpoint of another run is left alone."""
+
+    def __init__(self, path: Path, run: str, network: Network, schedule: LambdaLR) -> None:
+        self.path, self._run, self._network, self._schedule = path, run, network, schedule
+        self._saved = time.monotonic()
+
+    def restore(self) -> int:
+        """Returns how many epochs are done."""
+        if not self.path.exists():
+            return 0
+        cure = "Delete it to start again, or train to another path."
+        try:
+            state = torch.load(self.path, map_location="cpu", weights_only=True)
+        except (OSError, RuntimeError, EOFError, pickle.UnpicklingError) as error:
+            raise DataError(f"{self.path} is no readable checkpoint. {cure}") from error
+        if not isinstance(state, dict) or state.get("run") != (FORMAT_VERSION, self._run):
+            raise DataError(f"{self.path} is from another recipe or other frames. {cure}")
+        self._network.load_state_dict(state["network"], strict=False)
+        self._schedule.optimizer.load_state_dict(state["optimizer"])
+        self._schedule.load_state_dict(state["schedule"])
+        return int(state["epochs"])
+
+    def save_if_due(self, epochs: int) -> None:
+        if time.monotonic() - self._saved < SECONDS_BETWEEN_SAVES:
+            return
+        state = {
+            "run": (FORMAT_VERSION, self._run),
+            "epochs": epochs,
+            "network": trained_state(self._network),
+            "optimizer": self._schedule.optimizer.state_dict(),
+            "schedule": self._schedule.state_dict(),
+        }
+        with atomic_output(self.path, overwrite=True) as scratch, scratch.open("wb") as file:
+            torch.save(state, file)
+        self._saved = time.monotonic()

@@ -1,0 +1,135 @@
+"""A recipe: a model and how to train it, in YAML."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Literal
+
+import yaml
+
+from rgbd_seg_ros.core.errors import DataError, InputError
+from rgbd_seg_ros.core.settings import parse_settings
+from rgbd_seg_ros.models.catalog import full_name
+from rgbd_seg_ros.models.config import VIT_ENCODERS, ModelConfig
+
+RECIPES = Path(__file__).parents[1] / "recipes"
+
+
+def _require(condition: bool, rule: str) -> None:
+    if not condition:
+        raise InputError(f"{rule}. Change it.")
+
+
+@dataclass(frozen=True)
+class Optimizer:
+    kind: Literal["adamw", "sgd"] = "adamw"
+    learning_rate: float = 0.003
+    low_rank_rate: float = 0.0005
+    """The learning rate of a ViT's low-rank updates."""
+    momentum: float = 0.9
+    weight_decay: float = 0.05
+    schedule: Literal["one_cycle", "poly", "constant"] = "one_cycle"
+
+    def __post_init__(self) -> None:
+        _require(min(self.learning_rate, self.low_rank_rate) > 0, "Learning rates must be over 0")
+        _require(0 <= self.momentum < 1, "`momentum` must be from 0 to under 1")
+        _require(self.weight_decay >= 0, "`weight_decay` cannot be negative")
+
+
+@dataclass(frozen=True)
+class Loss:
+    class_balance: float = 0.0
+    """Cross-entropy weighs a class by its pixel count to the power of minus this."""
+    lovasz: float = 0.0
+    auxiliary: float = 0.4
+    distillation: float = 0.0
+    teacher: str | None = None
+    """A model that sees the same view without noise or holes, and whose output is imitated."""
+
+    def __post_init__(self) -> None:
+        _require(
+            bool(self.teacher) == (self.distillation > 0), "`distillation` goes with `teacher`"
+        )
+
+
+@dataclass(frozen=True)
+class Augmentation:
+    zoom: tuple[float, float] = (1.0, 1.0)
+    roll_degrees: float = 0.0
+    flip: bool = False
+    splice: float = 0.0
+    """This and the rest are shares of the views. These get one side from another frame."""
+    lighting: float = 0.0
+    sensor_faults: float = 0.0
+    no_depth: float = 0.0
+
+    def __post_init__(self) -> None:
+        _require(0 < self.zoom[0] <= self.zoom[1], "`zoom` must be two rising numbers over 0")
+        shares = self.splice, self.lighting, self.sensor_faults, self.no_depth
+        _require(all(0 <= share <= 1 for share in shares), "Shares of views must be from 0 to 1")
+
+
+@dataclass(frozen=True)
+class Recipe:
+    model: ModelConfig
+    epochs: int
+    batch_size: int = 8
+    seed: int = 0
+    holdout: float = 0.2
+    """The share of frames kept for validation."""
+    details: tuple[Literal["fast", "balanced", "fine"], ...] = ("balanced",)
+    """Batches take these in turn."""
+    square: bool = False
+    """Views are square crops, as high as the frame."""
+    cached_views: int = 0
+    """Run a frozen ViT on this many views of each frame, once. 0: new views in every epoch."""
+    drop_path: float = 0.0
+    optimizer: Optimizer = Optimizer()
+    loss: Loss = Loss()
+    augmentation: Augmentation = Augmentation()
+
+    def __post_init__(self) -> None:
+        counts = self.epochs, self.batch_size, len(self.details)
+        _require(min(counts) > 0, "`epochs`, `batch_size` and `details` must each be at least 1")
+        _require(min(self.seed, self.cached_views) >= 0, "`seed` and `cached_views` start at 0")
+        _require(0 <= self.holdout <= 0.5, "`holdout` must be from 0 to 0.5")
+        _require(0 <= self.drop_path < 1, "`drop_path` must be from 0 to under 1")
+        frozen = self.model.encoder in VIT_ENCODERS and not self.model.low_rank
+        _require(
+            not self.cached_views or (frozen and len(self.details) == 1 and not self.loss.teacher),
+            "`cached_views` needs a ViT with `low_rank: 0`, one of `details`, and no `teacher`",
+        )
+
+
+class _Loader(yaml.SafeLoader):
+    """Reads 1e-3 as the number that it is in YAML 1.2."""
+
+
+_Loader.add_implicit_resolver(
+    "tag:yaml.org,2002:float", re.compile(r"[-+]?[\d.]+[eE][-+]?\d+$"), list("-+0123456789.")
+)
+
+
+def load_recipe(recipe: str, overrides: Sequence[str] = ()) -> Recipe:
+    """By name or path. Each override is like `optimizer.learning_rate=0.001`."""
+    named = {path.stem: path for path in sorted(RECIPES.glob("*.yaml"))}
+    path = named.get(full_name(recipe), Path(recipe).expanduser())
+    if not path.is_file():
+        raise DataError(f"There is no recipe {recipe!r}. Use a path, or one of {', '.join(named)}.")
+    try:
+        values = yaml.load(path.read_bytes(), _Loader)
+        for override in overrides:
+            name, equals, value = override.partition("=")
+            _require(bool(equals), f"--set {override} is not NAME=VALUE")
+            values = _with(values, name.strip().split("."), yaml.load(value, _Loader))
+        return parse_settings(Recipe, values)
+    except (OSError, ValueError, yaml.YAMLError) as error:
+        raise DataError(f"Recipe {path}: {error}") from error
+
+
+def _with(values: object, keys: list[str], value: object) -> Any:
+    if not keys:
+        return value
+    mapping = values if isinstance(values, dict) else {}
+    return mapping | {keys[0]: _with(mapping.get(keys[0]), keys[1:], value)}
