@@ -112,8 +112,11 @@ def _unused_path() -> Path:
 def _demo() -> None:
     with running("sim_camera_node") as camera, running("segmentation_node") as node:
         viewer = _Viewer([camera, node])
-        frame, segmentation = viewer.labelled_frame()
-        rate, latency = viewer.rate_and_latency()
+        try:
+            frame, segmentation = viewer.labelled_frame()
+            rate, latency = viewer.rate_and_latency()
+        finally:
+            viewer.destroy_node()
     path = _unused_path()
     save_picture(path, picture(frame, segmentation))
     height, width = segmentation.labels.shape

@@ -32,8 +32,8 @@ class Settings:
         AUTO, f"One of {', '.join(CAMERA_NAMES)}, or the start of the camera's topic names."
     )
     model: str = _parameter("dcanet", "A shipped model's name, or the path of a model file.")
-    detail: str = _parameter("balanced", "fast, balanced or fine.")
-    device: str = _parameter("auto", "auto, cpu, cuda or cuda:N.")
+    detail: str = _parameter("balanced", "How finely to label: fast, balanced or fine.")
+    device: str = _parameter("auto", "Where the model runs: auto, cpu, cuda or cuda:N.")
     threads: int = _parameter(0, "CPU threads for the model; 0 lets it choose.", (0, 1024))
     max_time_offset: float = _parameter(
         MAX_OFFSET, "Most seconds between the stamps of paired colour and depth.", (0.0, 1.0)

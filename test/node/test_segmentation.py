@@ -1,5 +1,6 @@
 """One node, started with no settings before any camera, meets camera after camera."""
 
+import signal
 import subprocess
 import sys
 from dataclasses import replace
@@ -7,7 +8,7 @@ from dataclasses import replace
 import cv2
 import numpy as np
 import pytest
-from node.harness import Camera, Viewer, messages_of, preset_topics, started, wait_for
+from node.harness import TIMEOUT, Camera, Viewer, messages_of, preset_topics, started, wait_for
 from rclpy.qos import DurabilityPolicy, QoSProfile, qos_profile_sensor_data
 from rgbd_seg_ros.msg import ClassTable
 
@@ -185,11 +186,14 @@ import signal, rclpy
 from sensor_msgs.msg import Image
 rclpy.init()
 node = rclpy.create_node("stalled")
+thawed = rclpy.task.Future()
 def freeze(_):
     print(flush=True)
     signal.raise_signal(signal.SIGSTOP)
+    thawed.set_result(None)
 node.create_subscription(Image, "/segmentation/overlay", freeze, 5)
-rclpy.spin(node)
+rclpy.spin_until_future_complete(node, thawed)
+node.destroy_node()
 """
 
 
@@ -203,6 +207,8 @@ def test_a_frozen_reliable_subscriber_holds_nobody_up(camera, confidence, room, 
         # More overlays than its queue and the shared memory hold.
         for _ in range(25):
             assert confidence.answer(camera, messages_of(room))
+        stalled.send_signal(signal.SIGCONT)
+        assert stalled.wait(TIMEOUT) == 0
     finally:
         stalled.kill()
         stalled.wait()
