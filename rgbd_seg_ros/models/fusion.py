@@ -7,10 +7,16 @@ from rgbd_seg_ros.models.config import Attention, FusionConfig
 from rgbd_seg_ros.ops import DifferentialConv2d
 
 
+class _OrdinaryDepthwise(nn.Conv2d):
+    def forward(self, x: Tensor) -> Tensor:
+        # On a CPU, torch 2.14 gets a dilated one's weight gradient wrong in bf16, channels last.
+        return super().forward(x.contiguous())
+
+
 def _depthwise(channels: int, kernel: int, dilation: int, difference: bool) -> nn.Module:
     if difference:
         return DifferentialConv2d(channels, kernel, dilation)
-    return nn.Conv2d(channels, channels, kernel, 1, "same", dilation, channels, bias=False)
+    return _OrdinaryDepthwise(channels, channels, kernel, 1, "same", dilation, channels, bias=False)
 
 
 class Dca(nn.Module):

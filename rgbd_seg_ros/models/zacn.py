@@ -52,7 +52,7 @@ class _Residual(nn.Module):
         )
         self.shortcut = nn.Sequential()
         if stride > 1:
-            self.shortcut.append(nn.Conv2d(inputs, outputs, 1, stride, bias=False))
+            self.shortcut.append(nn.Conv2d(inputs, outputs, 3, stride, 1, bias=False))
             self.shortcut.append(nn.BatchNorm2d(outputs))
 
     def forward(self, x: Tensor) -> Tensor:
@@ -60,7 +60,7 @@ class _Residual(nn.Module):
 
 
 class SlimResNet18(nn.Module):
-    """ResNet-18 with a sixteenth of its channels and 3x3 kernels, under an FCN's skip scores."""
+    """ResNet-18 with a sixteenth of its channels and 3x3 kernels, under FCN-16s's two scores."""
 
     _WIDTHS = (4, 8, 16, 32)
 
@@ -68,20 +68,16 @@ class SlimResNet18(nn.Module):
         super().__init__()
         first = self._WIDTHS[0]
         self.stem = nn.Sequential(ConvBlock(inputs, first, stride=2), nn.MaxPool2d(3, 2, 1))
-        self.stages = nn.ModuleList(
-            nn.Sequential(_Residual(before, width, width // before), _Residual(width, width, 1))
-            for before, width in pairwise((first, *self._WIDTHS))
-        )
-        self.scores = nn.ModuleList(nn.Conv2d(w, classes, 3, padding=1) for w in self._WIDTHS)
+        self.stages = nn.Sequential()
+        for before, width in pairwise((first, *self._WIDTHS)):
+            blocks = _Residual(before, width, width // before), _Residual(width, width, 1)
+            self.stages.append(nn.Sequential(*blocks))
+        self.scores = nn.ModuleList(nn.Conv2d(w, classes, 3, padding=1) for w in self._WIDTHS[-2:])
 
     def forward(self, x: Tensor) -> Tensor:
-        x, scores = self.stem(x), []
-        for stage, score in zip(self.stages, self.scores, strict=True):
-            x = stage(x)
-            scores.append(score(x))
-        logits: Tensor = scores.pop()
-        for finer in reversed(scores):
-            logits = finer + resize(logits, size_of(finer))
+        skip = self.stages[:-1](self.stem(x))
+        finer, coarser = self.scores[0](skip), self.scores[1](self.stages[-1](skip))
+        logits: Tensor = finer + resize(coarser, size_of(finer))
         return logits
 
 

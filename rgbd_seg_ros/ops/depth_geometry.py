@@ -1,5 +1,6 @@
 """Where Z-ACN samples: Eq. 4 to 10 of Wu et al. 2020."""
 
+import math
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
@@ -56,7 +57,7 @@ class DepthGeometry:
                 f"Depth is {depth.dtype} of shape {tuple(depth.shape)}. Give Bx1xHxW float metres."
             )
         depth = depth.detach().to(torch.promote_types(depth.dtype, torch.float32))
-        self.depth = depth.nan_to_num(0, 0, 0).clamp(min=0)
+        self.depth = torch.where((depth > 0) & (depth < math.inf), depth, 0)
         if not isinstance(intrinsics, Tensor):
             each = [intrinsics] if isinstance(intrinsics, Intrinsics) else intrinsics
             intrinsics = depth.new_tensor([camera.pinhole for camera in each])

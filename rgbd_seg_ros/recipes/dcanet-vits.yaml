@@ -1,0 +1,17 @@
+model:
+  encoder: vits
+  fusion: {color_attention: edca, depth_attention: dca}
+  low_rank: 16
+epochs: 30
+batch_size: 16
+details: [balanced, fast, balanced]
+drop_path: 0.1
+optimizer: {learning_rate: 0.004, low_rank_rate: 0.001, weight_decay: 0.05}
+loss: {class_balance: 0.25, lovasz: 1.0}
+augmentation:
+  zoom: [0.8, 1.7]
+  roll_degrees: 10
+  flip: true
+  lighting: 0.7
+  sensor_faults: 0.6
+  no_depth: 0.12
