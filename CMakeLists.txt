@@ -6,6 +6,11 @@ find_package(ament_cmake_python REQUIRED)
 find_package(rosidl_default_generators REQUIRED)
 
 rosidl_generate_interfaces(${PROJECT_NAME} msg/ClassTable.msg msg/SemanticClass.msg)
+# CMake refuses to export NumPy's include folder when it lies in the source tree, as in .venv/.
+set(bindings ${PROJECT_NAME}__rosidl_generator_py)
+get_property(includes TARGET ${bindings} PROPERTY INTERFACE_INCLUDE_DIRECTORIES)
+set_property(TARGET ${bindings}
+  PROPERTY INTERFACE_INCLUDE_DIRECTORIES "$<BUILD_INTERFACE:${includes}>")
 
 # ament_python_install_package would clash with the target that rosidl makes for this same name.
 install(DIRECTORY ${PROJECT_NAME}/ DESTINATION ${PYTHON_INSTALL_DIR}/${PROJECT_NAME}
