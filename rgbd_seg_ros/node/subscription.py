@@ -37,9 +37,8 @@ class MatchedSubscription:
         if self._message_type is Image and qos.reliability == ReliabilityPolicy.BEST_EFFORT:
             _logger.warning(
                 "The camera publishes best effort, and Fast DDS then loses most large images. If "
-                "labels are sparse, have the driver publish reliably, or start it with "
-                "FASTRTPS_DEFAULT_PROFILES_FILE=%s",
-                large_image_profile(),
+                "labels are sparse, have the driver publish reliably, or start it with %s=%s",
+                *large_image_profile(),
             )
 
     def close(self) -> None:

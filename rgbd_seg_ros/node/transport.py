@@ -3,21 +3,27 @@
 import os
 import secrets
 from pathlib import Path
+from xml.etree import ElementTree
 
 from ament_index_python.packages import get_package_share_directory
 
-# Fast DDS 3, from Kilted on, renamed the variable.
-_PROFILE_VARIABLES = ("FASTRTPS_DEFAULT_PROFILES_FILE", "FASTDDS_DEFAULT_PROFILES_FILE")
+_OLD_PROFILE_VARIABLE = "FASTRTPS_DEFAULT_PROFILES_FILE"
+_NEW_PROFILE_VARIABLE = "FASTDDS_DEFAULT_PROFILES_FILE"
 _PROFILES_IN_WORKING_FOLDER = ("DEFAULT_FASTRTPS_PROFILES.xml", "DEFAULT_FASTDDS_PROFILES.xml")
-_TRANSPORT_VARIABLES = (*_PROFILE_VARIABLES, "FASTDDS_BUILTIN_TRANSPORTS")
+_TRANSPORT_VARIABLES = (_OLD_PROFILE_VARIABLE, _NEW_PROFILE_VARIABLE, "FASTDDS_BUILTIN_TRANSPORTS")
 _PEER_VARIABLES = ("ROS_STATIC_PEERS", "ROS_DISCOVERY_SERVER", "ROS_LOCALHOST_ONLY")
 _HIGHEST_DOMAIN = 101
+_KILTED_RCLPY = 9
 
 
-def large_image_profile() -> Path:
-    """The Fast DDS profile that keeps this environment's reach."""
+def large_image_profile() -> tuple[str, str]:
+    """The variable to set, and the Fast DDS profile that keeps this environment's reach."""
+    rclpy_package = ElementTree.parse(Path(get_package_share_directory("rclpy"), "package.xml"))
+    # Kilted renamed the variable, and warns about the old name.
+    renamed = int(rclpy_package.findtext("version", "").partition(".")[0]) >= _KILTED_RCLPY
     name = "fastdds_localhost.xml" if _confined_to_localhost() else "fastdds.xml"
-    return Path(get_package_share_directory("rgbd_seg_ros"), "config", name)
+    path = Path(get_package_share_directory("rgbd_seg_ros"), "config", name)
+    return _NEW_PROFILE_VARIABLE if renamed else _OLD_PROFILE_VARIABLE, str(path)
 
 
 def allow_large_images() -> None:
@@ -26,7 +32,8 @@ def allow_large_images() -> None:
         return
     if any(Path(name).exists() for name in _PROFILES_IN_WORKING_FOLDER):
         return
-    os.environ.update(dict.fromkeys(_PROFILE_VARIABLES, str(large_image_profile())))
+    variable, path = large_image_profile()
+    os.environ[variable] = path
 
 
 def isolate() -> None:

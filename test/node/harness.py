@@ -145,9 +145,17 @@ class Viewer:
         return self.wait_for(answered)
 
 
-def call(node, kind, name, **request):
+def call(node, kind, name, harmless=None, **request):
+    """A new client's first replies can be lost, so it asks something `harmless` until one comes."""
     client = node.create_client(kind, name)
     assert client.wait_for_service(TIMEOUT)
+
+    def connected():
+        probe = client.call_async(kind.Request(**(harmless or {})))
+        rclpy.spin_until_future_complete(node, probe, timeout_sec=1)
+        return probe.done()
+
+    wait_for(connected)
     future = client.call_async(kind.Request(**request))
     wait_for(future.done, node=node)
     node.destroy_client(client)

@@ -26,8 +26,8 @@ def process(segmenter):
 
 
 def change(peer, label):
-    transition = Transition(label=label)
-    return call(peer, ChangeState, f"{NODE}/change_state", transition=transition).success
+    unknown, wanted = ({"transition": Transition(label=name)} for name in ("none", label))
+    return call(peer, ChangeState, f"{NODE}/change_state", unknown, **wanted).success
 
 
 def state(peer):

@@ -4,9 +4,9 @@ from unittest import mock
 
 import pytest
 
-from rgbd_seg_ros.node.transport import allow_large_images, isolate
+from rgbd_seg_ros.node.transport import allow_large_images, isolate, large_image_profile
 
-PROFILE = "FASTRTPS_DEFAULT_PROFILES_FILE"
+PROFILE, _ = large_image_profile()
 
 
 def environment_after(action, **variables):
