@@ -8,6 +8,7 @@ from rgbd_seg_ros.cli.bench import bench
 from rgbd_seg_ros.cli.convert import convert
 from rgbd_seg_ros.cli.demo import demo
 from rgbd_seg_ros.cli.evaluate import evaluate
+from rgbd_seg_ros.cli.explain import explain
 from rgbd_seg_ros.cli.export import export
 from rgbd_seg_ros.cli.progress import console, show_log
 from rgbd_seg_ros.cli.train import train
@@ -23,6 +24,7 @@ app.command()(demo)
 app.command()(convert)
 app.command()(train)
 app.command("eval")(evaluate)
+app.command()(explain)
 app.command()(export)
 app.command()(bench)
 

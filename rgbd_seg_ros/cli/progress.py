@@ -20,7 +20,7 @@ class _ConsoleHandler(logging.Handler):
 def show_log() -> None:
     logger = logging.getLogger("rgbd_seg_ros")
     logger.setLevel(logging.INFO)
-    logger.handlers, logger.propagate = [_ConsoleHandler()], False
+    logger.handlers = [_ConsoleHandler()]
 
 
 def track(items: Iterable[Item], description: str, total: int) -> Iterable[Item]:

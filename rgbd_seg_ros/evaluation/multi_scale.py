@@ -36,4 +36,4 @@ def label_at_scales(
     total = sum((probabilities(frame, scale) for scale in scales), torch.zeros(()))
     for scale in scales if flip else ():
         total += probabilities(mirrored(frame), scale).flip(-1)
-    return np.array(model.classes.ids, np.uint8)[total.argmax(0).cpu().numpy()]
+    return np.asarray(np.take(model.classes.ids, total.argmax(0).cpu().numpy()), np.uint8)

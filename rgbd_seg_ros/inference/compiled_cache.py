@@ -2,7 +2,7 @@
 
 import hashlib
 import logging
-import zlib
+import zipfile
 from contextlib import suppress
 from pathlib import Path
 
@@ -16,10 +16,6 @@ _MOST_BYTES = 2**31
 _PARTS_THAT_SHAPE_A_GRAPH = ("geometry", "ops", "models", "inference")
 
 
-def _crc(data: bytes | memoryview) -> bytes:
-    return zlib.crc32(data).to_bytes(4, "little")
-
-
 class CompiledCache:
     """One entry, named by the model, this package's code and whatever else is in `context`."""
 
@@ -31,19 +27,24 @@ class CompiledCache:
                 key.update(source.read_bytes())
         self._path = cache_folder() / f"{key.hexdigest()[:32]}.compiled"
 
-    def read(self) -> memoryview | None:
+    def read(self) -> list[bytes] | None:
         try:
-            stored = memoryview(self._path.read_bytes())
-        except OSError:
+            with zipfile.ZipFile(self._path) as archive:  # Checks each part's CRC.
+                parts = [archive.read(name) for name in archive.namelist()]
+        except (OSError, EOFError, zipfile.BadZipFile):
             return None
         with suppress(OSError):
             self._path.touch()  # Marks it as recently used.
-        return stored[4:] if stored[:4] == _crc(stored[4:]) else None
+        return parts
 
-    def write(self, compiled: bytes) -> None:
+    def write(self, parts: list[bytes]) -> None:
         try:
-            with atomic_output(self._path, overwrite=True) as scratch:
-                scratch.write_bytes(_crc(compiled) + compiled)
+            with (
+                atomic_output(self._path, overwrite=True) as scratch,
+                zipfile.ZipFile(scratch, "w") as archive,
+            ):
+                for index, part in enumerate(parts):
+                    archive.writestr(str(index), part)
         except DataError as error:
             _log.warning("%s Until then, the model is compiled at every start.", error)
         with suppress(OSError):  # Another process may be evicting too.

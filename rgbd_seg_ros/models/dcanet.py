@@ -42,7 +42,7 @@ class DcaNet(Network):
         )
         self.decoder = build_decoder(config.decoder, _CHANNELS, classes, DecoderShape())
         self.auxiliary = nn.Sequential(
-            ConvBlock(_CHANNELS[-1], 256), nn.Dropout(0.1), nn.Conv2d(256, classes, 1)
+            ConvBlock(_CHANNELS[-1], 256), nn.Dropout2d(0.1), nn.Conv2d(256, classes, 1)
         )
         if config.convolution == "depth_adapted":
             adapt_layers(self)

@@ -22,7 +22,7 @@ class DecoderShape:
 
 
 def _classifier(channels: int, classes: int) -> nn.Module:
-    return nn.Sequential(nn.Dropout(0.1), nn.Conv2d(channels, classes, 1))
+    return nn.Sequential(nn.Dropout2d(0.1), nn.Conv2d(channels, classes, 1))
 
 
 def _pooled(channels: int, width: int) -> nn.Module:

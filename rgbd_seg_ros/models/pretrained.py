@@ -1,12 +1,24 @@
 """Pretrained encoders from the Hugging Face hub, checked against their hashes."""
 
 import hashlib
+import logging
 from dataclasses import dataclass
 from pathlib import Path
 
+import huggingface_hub as hub
+
 from rgbd_seg_ros.core.errors import ModelError
 
+_log = logging.getLogger(__name__)
+
 _FILE = "model.safetensors"
+
+
+def _download(repository: str) -> str:
+    # With no network this fails at once, where the download would retry aloud for half a minute.
+    size = hub.get_hf_file_metadata(hub.hf_hub_url(repository, _FILE)).size or 0
+    _log.info("Downloading the encoder %s (%.0f MB), once.", repository, size / 1e6)
+    return hub.hf_hub_download(repository, _FILE)
 
 
 @dataclass(frozen=True)
@@ -17,12 +29,10 @@ class Pretrained:
 
     def fetch(self) -> Path:
         """The checked file. The network is used only when the hub's cache lacks it."""
-        from huggingface_hub import hf_hub_download, try_to_load_from_cache
-
         repository = f"timm/{self.timm_name}"
         try:
-            cached = try_to_load_from_cache(repository, _FILE)
-            path = Path(cached if isinstance(cached, str) else hf_hub_download(repository, _FILE))
+            cached = hub.try_to_load_from_cache(repository, _FILE)
+            path = Path(cached if isinstance(cached, str) else _download(repository))
             digest = hashlib.sha256(path.read_bytes()).hexdigest()
         except Exception as error:  # The hub's HTTP library, and so its errors, vary by version.
             raise ModelError(

@@ -29,7 +29,7 @@ class LowRankLinear(nn.Module):
         return F.linear(x, torch.addmm(self.weight, self.up, self.down), self.bias)
 
     def merged(self) -> nn.Linear:
-        linear = nn.Linear(*self.weight.shape[::-1], device="meta")
+        linear = nn.Linear(self.down.shape[1], len(self.up), device="meta")
         linear.weight, linear.bias = nn.Parameter(self.weight + self.up @ self.down), self.bias
         return linear
 
@@ -37,9 +37,9 @@ class LowRankLinear(nn.Module):
 class VitEncoder(nn.Module):
     def __init__(self, timm_name: str, rank: int) -> None:
         super().__init__()
-        self.vit: Any = timm.create_model(timm_name, num_classes=0, weight_init="skip")
-        self.vit.requires_grad_(False)
-        self.width: int = self.vit.embed_dim
+        vit: Any = timm.create_model(timm_name, num_classes=0, weight_init="skip")
+        self.vit: Any = vit.requires_grad_(False)
+        self.width: int = vit.embed_dim
         self._embeddings: dict[tuple[Size, torch.device], Tensor] = {}
         for parent, name, layer in self._linear_layers() if rank else ():
             setattr(parent, name, LowRankLinear(layer, rank))

@@ -53,7 +53,7 @@ def _prepare(plane: Array, exponential: Array, reach: int) -> tuple[Array, Array
 
 
 @kernel()
-def _similarity(x: Array, up: Array, down: Array, safe: bool, i: int, j: int) -> float:
+def _similarity(x: Array, up: Array, down: Array, safe: bool, i: np.uint64, j: np.uint64) -> float:
     if not safe:
         return np.exp(-abs(x[i] - x[j]))  # type: ignore[no-any-return]
     one_way, other_way = up[i] * down[j], up[j] * down[i]

@@ -18,7 +18,7 @@ def sample_reference(x: Tensor, positions: Tensor) -> Tensor:
     grid = torch.stack([(2 * columns + 1) / width - 1, (2 * rows + 1) / height - 1], dim=-1)
     wide = torch.promote_types(x.dtype, grid.dtype)  # Half precision is too coarse for positions.
     samples = F.grid_sample(x.to(wide), grid.to(wide), align_corners=False).to(x.dtype)
-    return samples.permute(0, 2, 3, 1).unflatten(2, positions.shape[2:4])
+    return samples.permute(0, 2, 3, 1).reshape(*positions.shape[:-1], -1)
 
 
 class _Fused(torch.autograd.Function):

@@ -1,5 +1,7 @@
 """Bilinear sampling in Numba, on BxHxWxC, where each corner is a run of channels."""
 
+from typing import Any
+
 import numpy as np
 import torch
 from numba import prange
@@ -12,7 +14,7 @@ _RUN = 512  # Samples whose corners are worked out together, in vectors.
 
 
 @kernel()
-def _neighbours(position: float, length: int) -> tuple[int, int, float, float]:
+def _neighbours(position: float, length: int) -> tuple[Any, Any, Any, Any]:
     """The pixels before and after `position`, and their weights, which are 0 outside."""
     zero, one, end = np.float32(0), np.float32(1), np.float32(length)
     near = position if position > -one else -one  # NaN lands outside too.

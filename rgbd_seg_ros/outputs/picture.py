@@ -15,6 +15,7 @@ from rgbd_seg_ros.core.frames import Frame, Segmentation, depth_in_metres
 from rgbd_seg_ros.outputs.overlay import overlay
 
 Image = NDArray[np.uint8]
+Panel = tuple[str, Image]
 
 _PANEL_SIDE = 640
 _GAP = 12
@@ -28,22 +29,24 @@ _FONT, _FONT_SCALE = cv2.FONT_HERSHEY_DUPLEX, 0.85
 
 def picture(frame: Frame, segmentation: Segmentation) -> Image:
     """RGB. The legend lists the classes present, largest first, but for mere specks."""
-    scale = _PANEL_SIDE / max(frame.color.shape[:2])
-    height, width = (max(1, round(side * scale)) for side in frame.color.shape[:2])
     # Under grey, each class keeps the hue that the legend shows.
     grey = cv2.cvtColor(cv2.cvtColor(frame.color, cv2.COLOR_RGB2GRAY), cv2.COLOR_GRAY2RGB)
-    panels = [
-        ("Colour", frame.color),
-        _depth_panel(frame),
-        ("Labels", overlay(np.asarray(grey), segmentation.labels, segmentation.classes)),
-    ]
+    labels = overlay(np.asarray(grey), segmentation.labels, segmentation.classes)
+    row = panel_row([("Colour", frame.color), depth_panel(frame), ("Labels", labels)])
+    return np.vstack([row, *_legend(segmentation, row.shape[1])])
+
+
+def panel_row(panels: list[Panel]) -> Image:
+    """Side by side under their titles, all in the first one's shape."""
+    shape = panels[0][1].shape[:2]
+    height, width = (max(1, round(side * _PANEL_SIDE / max(shape))) for side in shape)
     row = _paper(_LINE + height + _GAP, _GAP + len(panels) * (width + _GAP))
     for index, (title, image) in enumerate(panels):
         left = _GAP + index * (width + _GAP)
         _write(row, title, left)
         resized = cv2.resize(image, (width, height), interpolation=cv2.INTER_AREA)
         row[_LINE : _LINE + height, left : left + width] = resized
-    return np.vstack([row, *_legend(segmentation, row.shape[1])])
+    return row
 
 
 def save_picture(path: Path, array: Image, overwrite: bool = False) -> None:
@@ -61,7 +64,7 @@ def unused_path(path: Path) -> Path:
     return next(each for each in itertools.chain([path], numbered) if not os.path.lexists(each))
 
 
-def _depth_panel(frame: Frame) -> tuple[str, Image]:
+def depth_panel(frame: Frame) -> Panel:
     """Near is bright, and holes are black."""
     metres = np.zeros(()) if frame.depth is None else depth_in_metres(frame.depth)
     holes = metres == 0

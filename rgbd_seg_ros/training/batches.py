@@ -70,6 +70,7 @@ class Batches:
     @torch.no_grad()
     def cache_features(self, track: Track) -> None:
         assert isinstance(self._network, VitNetwork)
+        torch.manual_seed(0)  # Runs that are compared see the same views, whatever their seeds.
         frames = torch.arange(len(self._frames)).repeat(self._recipe.cached_views)
         batches = frames[torch.randperm(len(frames))].split(self._size)
         for indices in track(batches, "Caching features", len(batches)):

@@ -103,7 +103,13 @@ class Recipe:
 
 
 class _Loader(yaml.SafeLoader):
-    """Reads 1e-3 as the number that it is in YAML 1.2."""
+    """As YAML 1.2 has it: 1e-3 is a number, and a key stands once."""
+
+    def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Any, Any]:
+        keys = [key.value for key, _ in node.value]
+        for key in keys:
+            _require(keys.count(key) == 1, f"`{key}` is set twice")
+        return super().construct_mapping(node, deep)
 
 
 _Loader.add_implicit_resolver(

@@ -9,10 +9,7 @@ from torch import Tensor, nn
 
 from rgbd_seg_ros.geometry.pinhole import Size
 from rgbd_seg_ros.inference.quantize import quantize
-from rgbd_seg_ros.inference.runtimes.openvino.operators import (
-    BilinearSampling,
-    conversion_extensions,
-)
+from rgbd_seg_ros.inference.runtimes.openvino.operators import conversion_extensions
 from rgbd_seg_ros.models.build import fold_for_inference
 from rgbd_seg_ros.models.model_file import Model
 from rgbd_seg_ros.models.network import Network
@@ -41,26 +38,9 @@ def convert(model: Model, cells: Size, *, int8: bool) -> Any:
         quantize(network, model.ranges)
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")  # That sizes become constants, which is the intent.
-        graph = ov.convert_model(
+        return ov.convert_model(
             module,
             example_input=example,
             input=[tuple(tensor.shape) for tensor in example],
             extension=conversion_extensions(),
         )
-    _keep_geometry_precise(graph)
-    return graph
-
-
-def _keep_geometry_precise(graph: Any) -> None:
-    """bf16 has 8 bits, too few for differences of depth or for sampling positions."""
-    pending, seen = graph.get_parameters()[1:], set()
-    while pending:
-        node = pending.pop()
-        if node.get_name() in seen or node.get_type_name() in _FEATURE_OPERATORS:
-            continue
-        seen.add(node.get_name())
-        node.get_rt_info()["precise_0"] = ""
-        pending += [use.get_node() for out in node.outputs() for use in out.get_target_inputs()]
-
-
-_FEATURE_OPERATORS = ("Convolution", BilinearSampling.__name__)

@@ -2,6 +2,7 @@
 
 import io
 import logging
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -14,6 +15,7 @@ from rgbd_seg_ros.inference.processor import has_bf16
 from rgbd_seg_ros.inference.runtimes.cpu import CpuRuntime
 from rgbd_seg_ros.inference.runtimes.openvino.convert import convert
 from rgbd_seg_ros.inference.runtimes.openvino.operators import OPERATORS
+from rgbd_seg_ros.inference.runtimes.openvino.split import split_off_geometry
 from rgbd_seg_ros.models.model_file import Model
 from rgbd_seg_ros.models.network import Inputs
 
@@ -25,26 +27,31 @@ def openvino_runtime(model: Model, cells: Size, precision: str, threads: int | N
     for operator in OPERATORS:
         core.add_extension(operator)
     float_type = "bf16" if precision != "fp32" and has_bf16() else "f32"
-    settings: dict[str, Any] = {
+    shared: dict[str, Any] = {
         "PERFORMANCE_HINT": "LATENCY",
-        "INFERENCE_PRECISION_HINT": float_type,
         "INFERENCE_NUM_THREADS": threads or 0,
         "ENABLE_CPU_PINNING": False,  # Two nodes would pin themselves to the same cores.
     }
+    settings = [shared | {"INFERENCE_PRECISION_HINT": kind} for kind in ("f32", float_type)]
     processor = core.get_property("CPU", "FULL_DEVICE_NAME")
     cache = CompiledCache(model, cells, precision, float_type, ov.get_version(), processor)
     if stored := cache.read():
-        compiled = core.import_model(io.BytesIO(stored), "CPU", settings)
+        compiled = [
+            core.import_model(io.BytesIO(b), "CPU", s)
+            for b, s in zip(stored, settings, strict=True)
+        ]
     else:
         _log.info("Compiling the model for this processor. Later starts will be quicker.")
-        graph = convert(model, cells, int8=precision == "int8")
-        compiled = core.compile_model(graph, "CPU", settings)
-        cache.write(compiled.export_model().getvalue())
-    request = compiled.create_infer_request()
+        graphs = split_off_geometry(convert(model, cells, int8=precision == "int8"))
+        compiled = [core.compile_model(g, "CPU", s) for g, s in zip(graphs, settings, strict=True)]
+        cache.write([part.export_model().getvalue() for part in compiled])
+    geometry, features = (
+        partial(part.create_infer_request().infer, share_inputs=True, share_outputs=True)
+        for part in compiled
+    )
 
     def predict(inputs: Inputs) -> NDArray[np.float32]:
-        tensors = inputs.color.permute(0, 2, 3, 1), inputs.depth, inputs.cameras
-        outputs = request.infer([t.numpy() for t in tensors], share_inputs=True, share_outputs=True)
-        return np.asarray(outputs[0][0])
+        _, *derived = geometry([inputs.depth.numpy(), inputs.cameras.numpy()]).values()
+        return np.asarray(features([inputs.color.permute(0, 2, 3, 1).numpy(), *derived])[0][0])
 
     return CpuRuntime(model, cells, f"OpenVINO {precision} on cpu", predict)

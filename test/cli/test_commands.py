@@ -1,0 +1,97 @@
+"""The commands as a user runs them, from a bag to a model in use."""
+
+import os
+import re
+import signal
+import subprocess
+import sys
+
+import cv2
+import numpy as np
+import pytest
+from tiny import CLASSES, block_frame
+
+from rgbd_seg_ros.bags.labelled import write_labelled_bag
+from rgbd_seg_ros.cli.main import main
+
+QUICK = ["--recipe", "zacn-r18", "--set", "details=[fast]", "--set", "batch_size=2"]
+
+
+@pytest.fixture
+def rgbd_seg(monkeypatch, capsys):
+    def run(*arguments, status=0):
+        monkeypatch.setattr(sys, "argv", ["rgbd-seg", *map(str, arguments)])
+        with pytest.raises(SystemExit) as stop:
+            main()
+        printed = capsys.readouterr()
+        assert stop.value.code == status, printed.err
+        return printed.err if status else printed.out
+
+    return run
+
+
+@pytest.fixture
+def bag(tmp_path):
+    write_labelled_bag(tmp_path / "bag", map(block_frame, range(5)), CLASSES)
+    return tmp_path / "bag"
+
+
+def mean_iou(text):
+    return float(re.search(r"mIoU ([\d.]+)", text)[1])
+
+
+def test_train_export_eval_and_explain(rgbd_seg, bag, tmp_path):
+    model, exported = tmp_path / "model.safetensors", tmp_path / "exported.safetensors"
+    assert mean_iou(rgbd_seg("train", bag, model, *QUICK, "--set", "epochs=40")) > 70
+    rgbd_seg("export", exported, "--model", model)
+    evaluate = ("eval", bag, "--model", exported, "--detail", "fast")
+    report = rgbd_seg(*evaluate)
+    assert re.search(r"254  blue +\d", report)
+    assert mean_iou(report) == pytest.approx(mean_iou(rgbd_seg(*evaluate, "--plain")), abs=0.5)
+    assert mean_iou(report) != mean_iou(rgbd_seg(*evaluate, "--multi-scale")) > 70
+
+    frame, color, depth = block_frame(0), tmp_path / "color.png", tmp_path / "depth.png"
+    cv2.imwrite(str(color), frame.color[..., ::-1])
+    cv2.imwrite(str(depth), frame.depth)
+    files = ("--color", color, "--depth", depth, "--intrinsics", 64, 64, 32, 24)
+    rgbd_seg("explain", tmp_path / "grids.png", "--model", model, *files)
+    np.testing.assert_array_equal(
+        cv2.imread(str(tmp_path / "grids.png"))[99, 99, ::-1], frame.color[0, 0]
+    )
+
+
+def test_an_error_is_one_line(rgbd_seg, bag):
+    message = rgbd_seg("eval", bag, "--model", "[bold]nope", status=1)
+    assert message.startswith("Error: There is no model '[bold]nope'")
+    assert message.count("\n") == 1
+    assert "40 classes and the bag 3" in rgbd_seg("eval", bag, "--plain", status=1)
+
+
+def test_bench_names_the_hardware_and_compares_in_one_run(rgbd_seg):
+    report = rgbd_seg("bench", "--seconds", 0)
+    assert re.search(r"\d+ threads, torch", report)
+    rows = {
+        name: re.search(rf"{name}.*? +([\d.]+) +[\d.]+ +([\d.]+)\n", report)
+        for name in ("Segmenter", "Yardstick")
+    }
+    assert float(rows["Yardstick"][2]) == pytest.approx(
+        float(rows["Yardstick"][1]) / float(rows["Segmenter"][1]), abs=0.02
+    )
+
+
+def test_ctrl_c_exits_with_0_and_no_traceback(bag, tmp_path):
+    command = [sys.executable, "-m", "rgbd_seg_ros", "train", bag, tmp_path / "model", *QUICK]
+    with subprocess.Popen(
+        [*command, "--set", "epochs=9999"], stderr=subprocess.PIPE, text=True
+    ) as process:
+        assert any(line.startswith("Epoch 1/") for line in process.stderr)
+        os.kill(process.pid, signal.SIGINT)
+        rest = process.stderr.read()
+    assert process.returncode == 0
+    assert rest.endswith("Stopped.\n")
+    assert "Traceback" not in rest
+
+
+def test_help_imports_no_heavy_library():
+    code = "import sys, rgbd_seg_ros.cli.main; print({'torch', 'cv2', 'numba'} & set(sys.modules))"
+    assert subprocess.check_output([sys.executable, "-c", code], text=True) == "set()\n"

@@ -1,0 +1,157 @@
+import logging
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+import torch
+from tiny import block_frame, tiny_model
+
+from rgbd_seg_ros.bench.segmenter import bench_frame
+from rgbd_seg_ros.inference import compiled_cache, processor, selection
+from rgbd_seg_ros.inference.compiled_cache import CompiledCache
+from rgbd_seg_ros.inference.runtimes.plain import PlainRuntime
+from rgbd_seg_ros.inference.self_check import SelfCheck
+from rgbd_seg_ros.models.catalog import find_model
+from rgbd_seg_ros.models.config import FusionConfig, ModelConfig
+from rgbd_seg_ros.models.model_file import load_model
+
+CELLS = (3, 4)
+needs_openvino = pytest.mark.skipif(not selection.find_spec("openvino"), reason="needs OpenVINO")
+
+
+@pytest.fixture
+def cache(tmp_path, monkeypatch):
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path))
+    return tmp_path / "rgbd_seg_ros"
+
+
+@pytest.mark.parametrize("name", ["dcanet", "zacn"])
+def test_every_cpu_path_gives_the_plain_labels(name):
+    model, frame, cells = load_model(find_model(name)), bench_frame((480, 640)), (24, 32)
+    expected, check = PlainRuntime(model, cells)(frame).images, SelfCheck(model, cells)
+    for path, build in selection.tuned_runtimes(model, cells, None).items():
+        runtime = build()
+        check(runtime)
+        labels, confidence = runtime(frame).images
+        least = 0.9999 if "fp32" in runtime.name else 0.97 if "int8" in path else 0.99
+        assert (labels == expected[0]).mean() > least, path
+        assert np.abs(confidence.astype(int) - expected[1]).mean() < 200 * (1 - least), path
+
+
+@pytest.mark.parametrize(
+    "config",
+    [
+        ModelConfig("resnet50", FusionConfig("self", "dca"), decoder="pspnet"),
+        ModelConfig("resnet50", FusionConfig(difference=False), decoder="fpn"),
+        ModelConfig("resnet50", FusionConfig()),
+        ModelConfig("unet", convolution="depth_adapted"),
+        ModelConfig("slim_resnet18"),
+        ModelConfig("vgg16", convolution="depth_adapted", depth_channel=True),
+        ModelConfig("slim_resnet18", convolution="depth_adapted"),
+    ],
+    ids=lambda config: f"{config.encoder}-{config.decoder}-{config.convolution}",
+)
+def test_a_paper_model_takes_the_fastest_path(config, cache, caplog):
+    selection.choose_runtime(tiny_model(config), CELLS, None)
+    assert "gives way" not in caplog.text
+
+
+@needs_openvino
+@pytest.mark.skipif(not processor.has_bf16(), reason="needs a processor with bf16")
+def test_geometry_stays_in_float32_beside_a_bf16_network(cache):
+    model, frame = (
+        tiny_model(ModelConfig("slim_resnet18", convolution="depth_adapted")),
+        bench_frame((480, 640)),
+    )
+    from rgbd_seg_ros.inference.runtimes.openvino import operators
+
+    seen, compute = [], operators.BilinearSampling.compute
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(
+            operators.BilinearSampling,
+            "compute",
+            lambda self, samples, x, at: (seen.append(at.copy()), compute(self, samples, x, at)),
+        )
+        for precision in ("fp32", "bf16"):
+            selection.tuned_runtimes(model, (12, 16), None)[f"OpenVINO {precision}"]()(frame)
+    half = len(seen) // 2
+    assert half
+    for exact, beside_bf16 in zip(seen[:half], seen[half:], strict=True):
+        assert np.quantile(np.abs(exact - beside_bf16), 0.99) < 1e-2
+
+
+@pytest.mark.parametrize(
+    ("features", "expected"),
+    [
+        ({"avx2": True}, ["fp32"]),
+        ({"avxvnni": True, "avx512bf16": False}, ["int8", "fp32"]),
+        ({"avx512vnni": True, "avx512bf16": True}, ["int8", "bf16", "fp32"]),
+    ],
+)
+def test_precision_follows_the_processor(monkeypatch, features, expected):
+    monkeypatch.setattr(processor.binding, "get_host_cpu_features", lambda: features)
+    assert processor.precisions(int8_ranges=True) == expected
+    assert "int8" not in processor.precisions(int8_ranges=False)
+
+
+def test_a_path_that_fails_or_disagrees_gives_way_and_says_why(monkeypatch, caplog):
+    model, other = tiny_model(), tiny_model()
+    with torch.no_grad():
+        model.network.body.scores[0].bias[0] += 3
+        other.network.body.scores[0].bias[1] += 3
+
+    def broken():
+        raise RuntimeError("no such instruction")
+
+    paths = {"broken": broken, "wrong": lambda: PlainRuntime(other, CELLS)}
+    monkeypatch.setattr(selection, "tuned_runtimes", lambda *_: paths)
+    runtime = selection.choose_runtime(model, CELLS, None)
+    assert (runtime(block_frame(0)).images[0] == model.classes.ids[0]).all()
+    first, second = caplog.messages
+    assert first == "The broken path gives way to a slower one: no such instruction"
+    assert second.startswith("The wrong path gives way to a slower one: it disagrees")
+
+
+@needs_openvino
+def test_a_model_is_compiled_once_and_again_if_its_entry_is_damaged(cache, caplog):
+    caplog.set_level(logging.INFO)
+    model, frame = tiny_model(), block_frame(0)
+
+    def labels_and_compilations():
+        images = selection.choose_runtime(model, CELLS, None)(frame).images
+        return images.tolist(), caplog.text.count("Compiling")
+
+    expected, _ = labels_and_compilations()
+    assert labels_and_compilations() == (expected, 1)
+    (entry,) = cache.iterdir()
+    entry.write_bytes(entry.read_bytes()[:-100])
+    assert labels_and_compilations() == (expected, 2)
+
+
+def test_the_cache_tells_weights_apart_and_drops_the_oldest(cache, monkeypatch):
+    model = tiny_model()
+    old = CompiledCache(model, CELLS)
+    old.write([bytes(1000), b"a"])
+    assert CompiledCache(model, CELLS).read() == [bytes(1000), b"a"]
+    assert CompiledCache(model, (4, 3)).read() is None
+    model.network.body.scores[0].bias.data += 1
+    assert CompiledCache(model, CELLS).read() is None
+    monkeypatch.setattr(compiled_cache, "_MOST_BYTES", 1500)
+    CompiledCache(model, CELLS).write([bytes(1001)])
+    assert len(list(cache.iterdir())) == 1
+
+
+def test_a_cache_that_cannot_be_written_only_warns(cache, caplog):
+    cache.write_text("a file where the folder should be")
+    CompiledCache(tiny_model()).write([b"compiled"])
+    assert "compiled at every start" in caplog.text
+
+
+@needs_openvino
+def test_openvinos_telemetry_is_never_loaded():
+    code = (
+        "import sys, rgbd_seg_ros; print(rgbd_seg_ros.Segmenter(device='cpu').runtime[:8], "
+        "[name for name, module in sys.modules.items() if module and 'openvino_telemetry' in name])"
+    )
+    assert subprocess.check_output([sys.executable, "-c", code], text=True) == "OpenVINO []\n"
