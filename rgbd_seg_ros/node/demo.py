@@ -20,7 +20,7 @@ from rgbd_seg_ros.core.frames import Frame, Segmentation
 from rgbd_seg_ros.msg import ClassTable
 from rgbd_seg_ros.node.executables import running
 from rgbd_seg_ros.node.interrupts import defer_interrupts, interrupted
-from rgbd_seg_ros.node.process import POLL_SECONDS, start_ros
+from rgbd_seg_ros.node.process import POLL_SECONDS, start_ros, stop_ros
 from rgbd_seg_ros.node.publishers import LATCHED
 from rgbd_seg_ros.node.sim_camera import FRAMES_PER_SWEEP
 from rgbd_seg_ros.node.transport import isolate
@@ -134,4 +134,4 @@ def main() -> None:
     except RgbdSegError as error:
         sys.exit(str(error))
     finally:
-        rclpy.try_shutdown()
+        stop_ros()

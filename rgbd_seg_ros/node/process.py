@@ -31,6 +31,12 @@ def start_ros() -> None:
         ) from error
 
 
+def stop_ros() -> None:
+    rclpy.try_shutdown()
+    # Only once every node is collected does DDS say goodbye and free its shared memory.
+    gc.collect()
+
+
 def run(make_node: Callable[[], Node], start: Callable[[Node], bool]) -> NoReturn:
     """Spin until interrupted. `start` returns False, having said why, if the node cannot run."""
     defer_interrupts()
@@ -41,9 +47,7 @@ def run(make_node: Callable[[], Node], start: Callable[[Node], bool]) -> NoRetur
     except Exception as error:
         log_failure(error, "Cannot start.")
         started = False
-    # Only once the node is collected does DDS say goodbye and free its shared memory.
-    gc.collect()
-    rclpy.try_shutdown()
+    stop_ros()
     sys.stdout.flush()
     # A normal exit would wait for the model's thread, which may be downloading or compiling.
     os._exit(0 if started or interrupted() else 1)

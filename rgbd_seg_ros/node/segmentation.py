@@ -63,9 +63,7 @@ class SegmentationNode(LifecycleNode):
         return SUCCESS
 
     def on_deactivate(self, state: LifecycleState) -> TransitionCallbackReturn:
-        if self._camera is not None:
-            self._camera.close()
-            self._camera = None
+        self._stop_labelling()
         return super().on_deactivate(state)
 
     def on_cleanup(self, state: LifecycleState) -> TransitionCallbackReturn:
@@ -75,6 +73,16 @@ class SegmentationNode(LifecycleNode):
     def on_shutdown(self, state: LifecycleState) -> TransitionCallbackReturn:
         self.on_deactivate(state)
         return self.on_cleanup(state)
+
+    def destroy_node(self) -> None:
+        self._stop_labelling()
+        super().destroy_node()
+
+    def _stop_labelling(self) -> None:
+        if self._camera is not None:
+            self._camera.close()
+            self._camera = None
+            self._worker.drain()
 
     def _refuse_while_configured(self, parameters: list[Parameter]) -> SetParametersResult:
         fixed = [parameter.name for parameter in parameters if parameter.name in SETTING_NAMES]

@@ -10,6 +10,7 @@ from rgbd_seg_ros.node.logs import surviving
 
 _Result = TypeVar("_Result")
 _POLL_SECONDS = 0.1
+_LONGEST_FRAME_SECONDS = 3.0
 
 
 class Worker:
@@ -29,6 +30,11 @@ class Worker:
         """Run a frame's job next, in place of any that is still waiting."""
         self._newest.append(job)
         self._thread.submit(self._run_newest)
+
+    def drain(self) -> None:
+        """Drop the waiting job, and let the running one end unless it is compiling a model."""
+        self._newest.clear()
+        wait([self._thread.submit(self._run_newest)], _LONGEST_FRAME_SECONDS)
 
     def _run_newest(self) -> None:
         if self._newest:
