@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from ament_index_python.packages import get_package_share_directory
+from ament_index_python.packages import get_package_share_directory, get_packages_with_prefixes
 from launch import Action, LaunchContext, LaunchDescription
 from launch.actions import DeclareLaunchArgument, ExecuteProcess, OpaqueFunction
 from launch.events.process import ProcessExited
@@ -58,6 +58,9 @@ def _processes(context: LaunchContext) -> list[Action]:
         play = ["ros2", "bag", "play", "--loop", _existing(given, "bag")]
         processes.append(ExecuteProcess(cmd=play, output="screen"))
     if given["rviz"].lower() in ("true", "1"):
+        # Found missing any later, it would end the launch and leave the node running.
+        if "rviz2" not in get_packages_with_prefixes():
+            raise RuntimeError("rviz2 is not installed. Install it, or leave out rviz:=true.")
         view = ["-d", f"{get_package_share_directory(PACKAGE)}/config/segmentation.rviz"]
         processes.append(
             Node(package="rviz2", executable="rviz2", namespace=namespace, arguments=view)
