@@ -9,7 +9,7 @@ from rgbd_seg_ros.geometry.pinhole import Size, size_of
 from rgbd_seg_ros.ops.depth_geometry import DepthGeometry, Window, current_geometry
 from rgbd_seg_ros.ops.sampling import Sampler
 
-_CACHED_SAMPLES = 2**21  # Values that a CPU still has in cache when the matrix product reads them.
+_CACHED_SAMPLES = 2**22  # Values that a CPU still has in cache when the matrix product reads them.
 
 
 def pair(value: int | tuple[int, ...]) -> Size:
@@ -34,7 +34,7 @@ class _DepthAdaptedLayer(nn.Module):
         self.window = Window(kernel, pair(stride), gaps, (reach[0] - rows, reach[1] - columns))
         self.sampler = Sampler()
 
-    def _positions(self, x: Tensor, geometry: DepthGeometry | None) -> Tensor:
+    def positions(self, x: Tensor, geometry: DepthGeometry | None = None) -> Tensor:
         geometry = geometry or current_geometry.get()
         if geometry is None:
             raise InputError("A depth-adapted layer needs geometry. Call layer(x, geometry).")
@@ -64,18 +64,25 @@ class DepthAdaptedConv2d(_DepthAdaptedLayer, nn.Conv2d):
         self._set_window(kernel_size, stride, dilation, padding)
 
     def forward(self, x: Tensor, geometry: DepthGeometry | None = None) -> Tensor:
-        positions = self._positions(x, geometry)
+        positions = self.positions(x, geometry)
         x = x.contiguous(memory_format=torch.channels_last)
         weight = self.weight.flatten(2)[:, :, None].contiguous(memory_format=torch.channels_last)
-        whole = x.is_cuda or torch.jit.is_tracing() or (x.requires_grad and torch.is_grad_enabled())
-        if whole:
+        learning = torch.is_grad_enabled() and (x.requires_grad or weight.requires_grad)
+        if learning or x.is_cuda or torch.jit.is_tracing():
             return self._convolve(x, positions, weight)
-        rows = max(1, _CACHED_SAMPLES // (positions[:, 0, ..., 0].numel() * self.in_channels))
-        return torch.cat([self._convolve(x, band, weight) for band in positions.split(rows, 1)], 2)
+        bands = 1 + positions[..., 0].numel() * self.in_channels // _CACHED_SAMPLES
+        y = x.new_empty((*positions.shape[:3], self.out_channels)).permute(0, 3, 1, 2)
+        for band, target in zip(positions.chunk(bands, 1), y.chunk(bands, 2), strict=True):
+            target.copy_(self._convolve(x, band, weight))
+        return y
 
     def _convolve(self, x: Tensor, positions: Tensor, weight: Tensor) -> Tensor:
+        samples = self.sampler(x, positions)
+        if x.is_cuda and self.groups == 1:  # cuDNN is slow at the strided form's backward pass.
+            matrix = weight.permute(0, 2, 3, 1).flatten(1)
+            return F.linear(samples.flatten(3), matrix, self.bias).permute(0, 3, 1, 2)
         # With each pixel's samples side by side, the sum is a 1 x taps convolution of that stride.
-        samples = self.sampler(x, positions).flatten(2, 3).permute(0, 3, 1, 2)
+        samples = samples.flatten(2, 3).permute(0, 3, 1, 2)
         return F.conv2d(samples, weight, self.bias, (1, weight.shape[-1]), groups=self.groups)
 
 
@@ -95,7 +102,7 @@ class DepthAdaptedAvgPool2d(_DepthAdaptedPool2d):
     """The mean over the depth-adapted grid. Padding counts, as in `nn.AvgPool2d`."""
 
     def forward(self, x: Tensor, geometry: DepthGeometry | None = None) -> Tensor:
-        samples: Tensor = self.sampler(x, self._positions(x, geometry))
+        samples: Tensor = self.sampler(x, self.positions(x, geometry))
         return samples.mean(3).permute(0, 3, 1, 2)
 
 
@@ -104,7 +111,7 @@ class DepthAdaptedMaxPool2d(_DepthAdaptedPool2d):
 
     def forward(self, x: Tensor, geometry: DepthGeometry | None = None) -> Tensor:
         height, width = size_of(x)
-        columns, rows = self._positions(x, geometry).unbind(-1)
+        columns, rows = self.positions(x, geometry).unbind(-1)
         inside = torch.stack([columns.clamp(0, width - 1), rows.clamp(0, height - 1)], dim=-1)
         samples: Tensor = self.sampler(x, inside)
         return samples.amax(3).permute(0, 3, 1, 2)

@@ -4,6 +4,8 @@ Each plane is padded and flattened, so that a tap is a constant shift and the lo
 to vectorise. exp(-|a - b|) = min(e^a e^-b, e^b e^-a) leaves one exponential a pixel, not one a tap.
 """
 
+import math
+
 import numpy as np
 import torch
 from numba import prange
@@ -11,19 +13,20 @@ from torch import Tensor
 
 from rgbd_seg_ros.ops.numba_support import Array, kernel, to_array, use_threads
 
-_OVERFLOW = 80.0  # e^x and e^-x are both normal float32 numbers up to here.
-_STRIP = 1024  # Pixels that stay in the first-level cache while every tap passes over them.
+_OVERFLOW = 80.0  # x e^x and e^-x are both normal float32 numbers up to here.
+_TAYLOR = tuple(1 / math.factorial(power) for power in range(10, -1, -1))
+_STRIP = 512  # Pixels that stay in the first-level cache while every tap passes over them.
 
 Shifts = tuple[int, ...]
 """Of the taps along one axis. As a tuple, its length is known to the compiler, which unrolls."""
 
 
 @kernel()
-def _flatten(plane: Array, reach: int, fill: float) -> Array:
+def _flatten(plane: Array, reach: int) -> Array:
     """Rows share the padding between them, so their pitch is the width plus `reach`."""
     height, width = plane.shape
     pitch = width + reach
-    flat = np.full((height + 2 * reach) * pitch + 2 * reach, fill, plane.dtype)
+    flat = np.zeros((height + 2 * reach) * pitch + 2 * reach, plane.dtype)
     for row in range(height):
         target, source = flat[(row + reach) * pitch + reach :], plane[row]
         for column in range(width):
@@ -41,31 +44,42 @@ def _unflatten(flat: Array, plane: Array) -> None:
 
 
 @kernel()
-def _prepare(plane: Array, exponential: Array, reach: int) -> tuple[Array, Array, Array, bool]:
-    """Flat x, e^x and e^-x, and whether the last two can be trusted."""
-    x, up = _flatten(plane, reach, 0.0), _flatten(exponential, reach, 1.0)
-    down = np.empty_like(up)
-    unsafe = 0
+def _exp(x: float) -> float:
+    """(e^(x/512))^512 by Taylor's series, in float64. Unlike a call to exp, it vectorises."""
+    small, value = x / 512, 0.0
+    for coefficient in _TAYLOR:
+        value = value * small + coefficient
+    for _ in range(9):
+        value *= value
+    return value
+
+
+@kernel()
+def _exponentials(x: Array) -> tuple[Array, Array, bool]:
+    """e^x and e^-x, and whether they can be trusted."""
+    up, down, unsafe = np.empty_like(x), np.empty_like(x), 0
     for i in range(len(x)):
+        up[i] = _exp(x[i])
         down[i] = np.float32(1) / up[i]
         unsafe += not abs(x[i]) <= np.float32(_OVERFLOW)
-    return x, up, down, unsafe == 0
+    return up, down, unsafe == 0
 
 
 @kernel()
-def _similarity(x: Array, up: Array, down: Array, safe: bool, i: np.uint64, j: np.uint64) -> float:
-    if not safe:
-        return np.exp(-abs(x[i] - x[j]))  # type: ignore[no-any-return]
-    one_way, other_way = up[i] * down[j], up[j] * down[i]
-    return one_way if one_way < other_way else other_way  # type: ignore[no-any-return]
+def _smaller(a: float, b: float) -> float:
+    return a if abs(a) < abs(b) else b
 
 
 @kernel()
-def _forward_plane(plane: Array, exponential: Array, taps: Array, shifts: Shifts, y: Array) -> None:
+def _forward_plane(plane: Array, taps: Array, shifts: Shifts, y: Array) -> None:
     reach = shifts[-1]
     pitch = plane.shape[1] + reach
     origin, count = reach * pitch + reach, len(plane) * pitch
-    x, up, down, safe = _prepare(plane, exponential, reach)
+    x = _flatten(plane, reach)
+    up, down, safe = _exponentials(x)
+    x_up, x_down = np.empty_like(x), np.empty_like(x)
+    for n in range(len(x)):  # Loads set the pace, and these make them two a tap.
+        x_up[n], x_down[n] = x[n] * up[n], x[n] * down[n]
     total = np.zeros(count, plane.dtype)
     for strip in range(0, count, _STRIP):
         for row in range(len(shifts)):
@@ -76,68 +90,84 @@ def _forward_plane(plane: Array, exponential: Array, taps: Array, shifts: Shifts
                 i, value = np.uint64(origin + start + k), total[np.uint64(start + k)]
                 for column in range(len(shifts)):
                     j = np.uint64(origin + start + shift + shifts[column] + k)
-                    value += taps[row, column] * x[j] * _similarity(x, up, down, safe, i, j)
+                    if safe:
+                        term = _smaller(up[i] * x_down[j], down[i] * x_up[j])
+                    else:
+                        term = x[j] * np.exp(-abs(x[i] - x[j]))
+                    value += taps[row, column] * term
                 total[np.uint64(start + k)] = value
     _unflatten(total, y)
 
 
 @kernel(parallel=True)
-def _forward(x: Array, exponential: Array, weight: Array, shifts: Shifts) -> Array:
+def _forward(x: Array, weight: Array, shifts: Shifts) -> Array:
     y = np.empty_like(x)
     for n in prange(len(x)):
-        _forward_plane(x[n], exponential[n], weight[np.int64(n) % len(weight)], shifts, y[n])
+        _forward_plane(x[n], weight[np.int64(n) % len(weight)], shifts, y[n])
     return y
 
 
 @kernel()
+def _sum_in_place(terms: Array) -> float:
+    """By halves, which vectorises in a fixed order. The length is a power of two."""
+    half = len(terms) // 2
+    while half:
+        upper = terms[half:]
+        for k in range(half):
+            terms[k] += upper[k]
+        half //= 2
+    return terms[0]  # type: ignore[no-any-return]
+
+
+@kernel()
 def _backward_plane(
-    plane: Array, exponential: Array, taps: Array, shifts: Shifts, gradient: Array, for_x: Array
+    plane: Array, taps: Array, shifts: Shifts, gradient: Array, for_x: Array
 ) -> Array:
     """Fills `for_x`, and returns the gradient of the taps."""
     reach, last = shifts[-1], len(shifts) - 1
     pitch = plane.shape[1] + reach
     origin, count = reach * pitch + reach, len(plane) * pitch
-    x, up, down, safe = _prepare(plane, exponential, reach)
-    g = _flatten(gradient, reach, 0.0)
+    x, g = _flatten(plane, reach), _flatten(gradient, reach)
+    up, down, safe = _exponentials(x)
     total, for_taps = np.zeros(count, plane.dtype), np.zeros_like(taps)
-    zero = np.float32(0)
+    zero, terms = np.float32(0), np.empty(_STRIP, plane.dtype)
     for strip in range(0, count, _STRIP):
         for row in range(len(shifts)):
             for column in range(len(shifts)):
                 shift = shifts[row] * pitch + shifts[column]
                 tap, mirrored = taps[row, column], taps[last - row, last - column]
-                for_tap = zero
-                for k in range(min(_STRIP, count - strip)):
-                    i, j = np.uint64(origin + strip + k), np.uint64(origin + strip + shift + k)
-                    similarity = _similarity(x, up, down, safe, i, j)
+                length, first = min(_STRIP, count - strip), origin + strip
+                terms[length:] = 0
+                for k in range(length):
+                    i, j = np.uint64(first + k), np.uint64(first + shift + k)
+                    if safe:
+                        similarity = _smaller(up[i] * down[j], down[i] * up[j])
+                    else:
+                        similarity = np.exp(-abs(x[i] - x[j]))
                     # Pixel i is the centre of its own window and a neighbour in j's.
                     as_centre, as_neighbour = g[i] * x[j] * similarity, g[j] * mirrored * similarity
                     slope = as_centre * tap + as_neighbour * x[i]
                     signed = (slope if x[i] < x[j] else zero) - (slope if x[i] > x[j] else zero)
                     total[np.uint64(strip + k)] += as_neighbour + signed
-                    for_tap += as_centre
-                for_taps[row, column] += for_tap
+                    terms[k] = as_centre
+                for_taps[row, column] += _sum_in_place(terms)
     _unflatten(total, for_x)
     return for_taps
 
 
 @kernel(parallel=True)
-def _backward(
-    x: Array, exponential: Array, weight: Array, shifts: Shifts, gradient: Array
-) -> tuple[Array, Array]:
+def _backward(x: Array, weight: Array, shifts: Shifts, gradient: Array) -> tuple[Array, Array]:
     for_x, for_taps = np.empty_like(x), np.empty((len(x), *weight.shape[1:]), x.dtype)
     for n in prange(len(x)):
         taps = weight[np.int64(n) % len(weight)]
-        for_taps[n] = _backward_plane(x[n], exponential[n], taps, shifts, gradient[n], for_x[n])
+        for_taps[n] = _backward_plane(x[n], taps, shifts, gradient[n], for_x[n])
     return for_x, for_taps
 
 
-def _arguments(x: Array, weight: Array, dilation: int) -> tuple[Array, Array, Array, Shifts]:
+def _arguments(x: Array, weight: Array, dilation: int) -> tuple[Array, Array, Shifts]:
     planes, radius = x.reshape(-1, *x.shape[2:]), weight.shape[-1] // 2
-    with np.errstate(over="ignore", under="ignore"):
-        exponential = np.exp(planes)
     shifts = tuple(range(-radius * dilation, radius * dilation + 1, dilation))
-    return planes, exponential, np.ascontiguousarray(weight[:, 0], x.dtype), shifts
+    return planes, np.ascontiguousarray(weight[:, 0], x.dtype), shifts
 
 
 def convolve(x: Array, weight: Array, dilation: int) -> Array:

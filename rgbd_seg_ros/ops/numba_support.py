@@ -12,8 +12,8 @@ from torch import Tensor
 Array = NDArray[Any]
 Function = TypeVar("Function", bound=Callable[..., Any])
 
-# Lets sums vectorise, while NaN and infinity keep their meaning.
-_FAST_MATH = {"contract", "reassoc", "nsz"}
+# Not "reassoc": with it, a kernel rounds differently when fresh and when loaded from the cache.
+_FAST_MATH = {"contract", "nsz"}
 
 
 def kernel(*, parallel: bool = False) -> Callable[[Function], Function]:

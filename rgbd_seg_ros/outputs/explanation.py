@@ -1,5 +1,6 @@
 """The papers' pictures: DCA's and EDCA's response maps, and Z-ACN's sampling grids."""
 
+import math
 from collections.abc import Iterable
 
 import cv2
@@ -15,14 +16,16 @@ from rgbd_seg_ros.inference.preprocess import prepare
 from rgbd_seg_ros.models.fusion import Dca, Edca, FusionBlock
 from rgbd_seg_ros.models.layers import resize
 from rgbd_seg_ros.models.network import Network
-from rgbd_seg_ros.ops.sampling import Sampler
+from rgbd_seg_ros.ops import DepthAdaptedConv2d
 from rgbd_seg_ros.outputs.picture import Image, Panel, depth_panel, panel_row
 
-_GRIDS_ACROSS = 6
+_GRIDS_ACROSS = 4
 _CLEAREST_SPACING = 1 / 32  # Of the frame's width.
+_GRID_TITLES = ("Z-ACN's sampling grids", "The same on depth")
 _GRID_COLOR, _CENTRE_COLOR = (255, 40, 40), (255, 240, 0)
 
-Calls = dict[nn.Module, tuple[tuple[Tensor, ...], Tensor]]
+Calls = dict[nn.Module, tuple[Tensor, Tensor]]
+"""Each layer's input and output; for a depth-adapted one, its input and sampling positions."""
 
 
 def explanation(network: Network, frame: Frame, detail: str = "balanced", stage: int = 1) -> Image:
@@ -39,24 +42,26 @@ def explanation(network: Network, frame: Frame, detail: str = "balanced", stage:
         for module in branch.modules()
         if isinstance(module, Dca | Edca)
     }
-    samplers = [module for module in network.modules() if isinstance(module, Sampler)]
-    if not attentions and not samplers:
+    adapted = [module for module in network.modules() if isinstance(module, DepthAdaptedConv2d)]
+    if not attentions and not adapted:
         raise InputError("This model has no DCA, EDCA or Z-ACN to show. Use dcanet or zacn.")
-    watched = [*attentions, *(module.attention for module in attentions), *samplers]
+    watched = [*attentions, *(module.attention for module in attentions), *adapted]
     calls = _record(network, frame, detail, watched)
     rows = [[panel, *_responses(module, calls, frame)] for module, panel in attentions.items()]
-    if samplers:
-        rows.append(_grids([calls[sampler][0] for sampler in samplers], frame))
+    if adapted:
+        rows.append(_grids([calls[layer] for layer in adapted], frame))
     return np.vstack([panel_row(row) for row in rows])
 
 
 @torch.no_grad()
 def _record(network: Network, frame: Frame, detail: str, modules: Iterable[nn.Module]) -> Calls:
     calls: Calls = {}
-    hooks = [
-        module.register_forward_hook(lambda layer, *call: calls.update({layer: call}))  # type: ignore[dict-item]
-        for module in modules
-    ]
+
+    def record(layer: nn.Module, arguments: tuple[Tensor, ...], output: Tensor) -> None:
+        x = arguments[0]
+        calls[layer] = x, layer.positions(x) if isinstance(layer, DepthAdaptedConv2d) else output
+
+    hooks = [module.register_forward_hook(record) for module in modules]
     try:
         network.outputs(prepare(network, frame, cell_grid(*frame.size, detail)))
     finally:
@@ -67,7 +72,7 @@ def _record(network: Network, frame: Frame, detail: str, modules: Iterable[nn.Mo
 
 def _responses(module: Dca | Edca, calls: Calls, frame: Frame) -> list[Panel]:
     """DCANet's Fig. 6. A response is the length of a pixel's feature vector."""
-    (features,), refined = calls[module]
+    features, refined = calls[module]
     name = f"{type(module).__name__.upper()} attention"
     panels = []
     for title, x in (
@@ -82,7 +87,7 @@ def _responses(module: Dca | Edca, calls: Calls, frame: Frame) -> list[Panel]:
     return panels
 
 
-def _grids(layers: list[tuple[Tensor, ...]], frame: Frame) -> list[Panel]:
+def _grids(layers: list[tuple[Tensor, Tensor]], frame: Frame) -> list[Panel]:
     """Z-ACN's Fig. 3, from the layer whose taps are easiest to tell apart."""
 
     def in_frame(x: Tensor, positions: Tensor) -> Tensor:
@@ -100,10 +105,11 @@ def _grids(layers: list[tuple[Tensor, ...]], frame: Frame) -> list[Panel]:
     marked = [(title, image.copy()) for title, (_, image) in zip(_GRID_TITLES, plain, strict=True)]
     for _, image in marked:
         for taps in shown.tolist():
+            side = math.isqrt(len(taps))
+            lattice = np.array(taps, np.int32).reshape(side, side, 2)
+            lines = [*lattice, *lattice.transpose(1, 0, 2).copy()]
+            cv2.polylines(image, lines, False, _GRID_COLOR, 1, cv2.LINE_AA)
             for index, point in enumerate(taps):
                 color = _CENTRE_COLOR if index == len(taps) // 2 else _GRID_COLOR
                 cv2.circle(image, point, radius, color, cv2.FILLED, cv2.LINE_AA)
     return [*plain, *marked]
-
-
-_GRID_TITLES = ("Z-ACN's sampling grids", "The same on depth")

@@ -61,6 +61,7 @@ def test_constant_depth_gives_the_ordinary_pooling(adapted, ordinary):
     torch.testing.assert_close(pooled, ordinary(x, 3, 2, 1), atol=1e-4, rtol=0)
 
 
+@torch.no_grad()
 def test_it_equals_torchvisions_deformable_convolution_at_the_same_offsets(monkeypatch):
     monkeypatch.setattr(depth_adapted, "_CACHED_SAMPLES", 2000)  # Several bands of rows.
     torch.manual_seed(0)
