@@ -5,7 +5,7 @@ from typing import Any
 
 import timm
 import torch
-from timm.layers import DropPath, resample_abs_pos_embed
+from timm.layers import resample_abs_pos_embed
 from torch import Tensor, nn
 from torch.nn import functional as F
 
@@ -58,12 +58,6 @@ class VitEncoder(nn.Module):
                 grid = self.vit.norm(tokens[:, 1:]).reshape(batch, rows, columns, self.width)
                 taps.append(grid.permute(0, 3, 1, 2))
         return taps
-
-    def set_drop_path(self, last_rate: float) -> None:
-        """In training, skip branches at random, more often the deeper they are."""
-        for number, block in enumerate(self.vit.blocks, start=1):
-            rate = last_rate * number / len(self.vit.blocks)
-            block.drop_path1, block.drop_path2 = DropPath(rate), DropPath(rate)
 
     @torch.no_grad()
     def merge(self) -> None:

@@ -1,6 +1,5 @@
 """`make demo`: the real node on the simulated camera, timed, and a picture of its labels."""
 
-import itertools
 import statistics
 import subprocess
 import sys
@@ -24,7 +23,7 @@ from rgbd_seg_ros.node.process import POLL_SECONDS, start_ros, stop_ros
 from rgbd_seg_ros.node.publishers import LATCHED
 from rgbd_seg_ros.node.sim_camera import FRAMES_PER_SWEEP
 from rgbd_seg_ros.node.transport import isolate
-from rgbd_seg_ros.outputs.picture import picture, save_picture
+from rgbd_seg_ros.outputs.picture import picture, save_picture, unused_path
 from rgbd_seg_ros.streams.camera_info import intrinsics_from_message
 from rgbd_seg_ros.streams.class_table import classes_from_message
 from rgbd_seg_ros.streams.images import color_from_message, depth_from_message, labels_from_message
@@ -104,11 +103,6 @@ def _keep(stream: deque[Message], message: Message) -> None:
     stream.append(message)
 
 
-def _unused_path() -> Path:
-    names = itertools.chain(["demo.png"], (f"demo-{number}.png" for number in itertools.count(2)))
-    return next(path for path in map(Path, names) if not path.exists())
-
-
 def _demo() -> None:
     with running("sim_camera_node") as camera, running("segmentation_node") as node:
         viewer = _Viewer([camera, node])
@@ -117,7 +111,7 @@ def _demo() -> None:
             rate, latency = viewer.rate_and_latency()
         finally:
             viewer.destroy_node()
-    path = _unused_path()
+    path = unused_path(Path("demo.png"))
     save_picture(path, picture(frame, segmentation))
     height, width = segmentation.labels.shape
     print(f"Labelled {rate:.1f} frames a second at {width}x{height}.")

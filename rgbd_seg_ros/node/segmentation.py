@@ -59,7 +59,7 @@ class SegmentationNode(LifecycleNode):
         super().on_activate(state)
         self._outputs.publish_classes(self._segmenter.classes)
         self._camera = CameraInput(self, self._settings, self._offer)
-        _logger.info("Ready: %s on %s.", self._settings.model, self._segmenter.runtime)
+        _logger.info("Ready: %s, %s.", self._settings.model, self._segmenter.runtime)
         return SUCCESS
 
     def on_deactivate(self, state: LifecycleState) -> TransitionCallbackReturn:

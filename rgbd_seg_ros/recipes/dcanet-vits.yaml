@@ -1,13 +1,14 @@
+# The shipped `dcanet`. It wants a GPU; on a CPU, use dcanet-vits-frozen.
 model:
   encoder: vits
   fusion: {color_attention: edca, depth_attention: dca}
   low_rank: 16
-epochs: 30
+epochs: 50
 batch_size: 16
+holdout: 0
 details: [balanced, fast, balanced]
-drop_path: 0.1
-optimizer: {learning_rate: 0.004, low_rank_rate: 0.001, weight_decay: 0.05}
-loss: {class_balance: 0.25, lovasz: 1.0}
+optimizer: {learning_rate: 0.004, low_rank_rate: 0.00025, weight_decay: 0.05}
+loss: {class_balance: 0.25, lovasz: 1.0, teacher: dcanet-vitb, distillation: 1.0}
 augmentation:
   zoom: [0.8, 1.7]
   roll_degrees: 10

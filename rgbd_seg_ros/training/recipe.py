@@ -58,15 +58,14 @@ class Augmentation:
     zoom: tuple[float, float] = (1.0, 1.0)
     roll_degrees: float = 0.0
     flip: bool = False
-    splice: float = 0.0
-    """This and the rest are shares of the views. These get one side from another frame."""
     lighting: float = 0.0
+    """This and the rest are the shares of the views that get them."""
     sensor_faults: float = 0.0
     no_depth: float = 0.0
 
     def __post_init__(self) -> None:
         _require(0 < self.zoom[0] <= self.zoom[1], "`zoom` must be two rising numbers over 0")
-        shares = self.splice, self.lighting, self.sensor_faults, self.no_depth
+        shares = self.lighting, self.sensor_faults, self.no_depth
         _require(all(0 <= share <= 1 for share in shares), "Shares of views must be from 0 to 1")
 
 
@@ -84,7 +83,6 @@ class Recipe:
     """Views are square crops, as high as the frame."""
     cached_views: int = 0
     """Run a frozen ViT on this many views of each frame, once. 0: new views in every epoch."""
-    drop_path: float = 0.0
     optimizer: Optimizer = Optimizer()
     loss: Loss = Loss()
     augmentation: Augmentation = Augmentation()
@@ -94,7 +92,6 @@ class Recipe:
         _require(min(counts) > 0, "`epochs`, `batch_size` and `details` must each be at least 1")
         _require(min(self.seed, self.cached_views) >= 0, "`seed` and `cached_views` start at 0")
         _require(0 <= self.holdout <= 0.5, "`holdout` must be from 0 to 0.5")
-        _require(0 <= self.drop_path < 1, "`drop_path` must be from 0 to under 1")
         frozen = self.model.encoder in VIT_ENCODERS and not self.model.low_rank
         _require(
             not self.cached_views or (frozen and len(self.details) == 1 and not self.loss.teacher),

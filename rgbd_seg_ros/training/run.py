@@ -21,7 +21,6 @@ from rgbd_seg_ros.models.build import build_network, fold_for_inference
 from rgbd_seg_ros.models.catalog import find_model
 from rgbd_seg_ros.models.model_file import Model, checksum, load_model, save_model
 from rgbd_seg_ros.models.network import Network
-from rgbd_seg_ros.models.vit_network import VitNetwork
 from rgbd_seg_ros.training.batches import Batches, Track
 from rgbd_seg_ros.training.checkpoint import Checkpoint
 from rgbd_seg_ros.training.dataset import held_out, stack_frames
@@ -42,8 +41,6 @@ def train(
     _check_writable(output)
     torch.manual_seed(recipe.seed)
     network = build_network(recipe.model, len(bag.classes), pretrained=True).to(device)
-    if isinstance(network, VitNetwork):
-        network.encoder.set_drop_path(recipe.drop_path)
     teacher = _load_teacher(recipe.loss.teacher, network, bag.classes)
 
     validation: list[LabelledFrame] = []

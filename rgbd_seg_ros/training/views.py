@@ -63,18 +63,4 @@ def draw_views(
     depth, targets = F.grid_sample(exact, grid(depth_size), "nearest", align_corners=False).chunk(
         2, 1
     )
-    views = Batch(Inputs(color + _PADDING_GREY, depth, cameras), UNLABELLED - targets.long())
-    return _splice(views, settings.splice) if settings.splice else views
-
-
-def _splice(views: Batch, share: float) -> Batch:
-    """Put one side of the next view beside each, so that a thing is known without its room."""
-    color, depth, cameras, _ = views.inputs
-    seam = torch.where(chosen(color, share), uniform(color, 0.3, 0.7), 1)
-
-    def spliced(images: Tensor) -> Tensor:
-        width = images.shape[-1]
-        own = (torch.arange(width, device=images.device) + 0.5) / width < seam
-        return torch.where(own, images, images.roll(1, 0))
-
-    return Batch(Inputs(spliced(color), spliced(depth), cameras), spliced(views.targets))
+    return Batch(Inputs(color + _PADDING_GREY, depth, cameras), UNLABELLED - targets.long())

@@ -24,7 +24,7 @@ from rgbd_seg_ros.streams.images import color_from_message, labels_from_message
 def process(segmenter):
     with started() as process:
         process.wait_to_say("Waiting for a camera")
-        assert process.said(f"Ready: dcanet on {segmenter.runtime}"), process.log
+        assert process.said(f"Ready: dcanet, {segmenter.runtime}"), process.log
         yield process
     assert process.exit_status() == 0
     assert "Traceback" not in process.log

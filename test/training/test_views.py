@@ -47,8 +47,7 @@ def test_intrinsics_follow_every_zoom_shift_roll_and_flip(seed, size, square):
 
 def test_colour_depth_and_targets_stay_aligned():
     torch.manual_seed(0)
-    spliced = Augmentation(WILD.zoom, WILD.roll_degrees, flip=True, splice=0.5)
-    _, (inputs, targets) = views(block_frame(0, (480, 640)), spliced, 8)
+    _, (inputs, targets) = views(block_frame(0, (480, 640)), WILD, 8)
     labelled = targets != UNLABELLED
     assert not labelled.all()
     assert torch.equal(labelled, inputs.depth > 0)
