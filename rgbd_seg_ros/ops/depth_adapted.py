@@ -1,5 +1,7 @@
 """Depth-adapted convolution and pooling: Eq. 3 of Z-ACN (Wu et al. 2020)."""
 
+from typing import Any
+
 import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
@@ -19,6 +21,8 @@ def pair(value: int | tuple[int, ...]) -> Size:
 class _DepthAdaptedLayer(nn.Module):
     """Gives the output size of the ordinary layer. By default its padding is half its span."""
 
+    padding: Any
+
     def _set_window(
         self,
         kernel_size: int | Size,
@@ -30,7 +34,7 @@ class _DepthAdaptedLayer(nn.Module):
         if any(k % 2 == 0 for k in kernel):
             raise InputError(f"kernel_size={kernel_size} has no centre. Use an odd size.")
         reach = kernel[0] // 2 * gaps[0], kernel[1] // 2 * gaps[1]
-        rows, columns = reach if padding is None else pair(padding)
+        self.padding = rows, columns = reach if padding is None else pair(padding)
         self.window = Window(kernel, pair(stride), gaps, (reach[0] - rows, reach[1] - columns))
         self.sampler = Sampler()
 

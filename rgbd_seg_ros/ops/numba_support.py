@@ -12,6 +12,9 @@ from torch import Tensor
 Array = NDArray[Any]
 Function = TypeVar("Function", bound=Callable[..., Any])
 
+# OpenMP shares torch's threads. Left to choose, Numba takes OpenVINO's TBB, and can hang at exit.
+numba.config.THREADING_LAYER_PRIORITY = ["omp", "tbb", "workqueue"]
+
 # Not "reassoc": with it, a kernel rounds differently when fresh and when loaded from the cache.
 _FAST_MATH = {"contract", "nsz"}
 

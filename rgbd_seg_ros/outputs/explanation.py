@@ -101,8 +101,10 @@ def _grids(layers: list[tuple[Tensor, Tensor]], frame: Frame) -> list[Panel]:
     grid = min((in_frame(*layer) for layer in layers), key=unclearness)
     gap, radius = max(1, grid.shape[1] // _GRIDS_ACROSS), max(1, frame.size[1] // 200)
     shown = grid[gap // 2 :: gap, gap // 2 :: gap].flatten(0, 1).round().clamp(-1e5, 1e5).int()
-    plain = [("Colour", frame.color), depth_panel(frame)]
-    marked = [(title, image.copy()) for title, (_, image) in zip(_GRID_TITLES, plain, strict=True)]
+    plain: list[Panel] = [("Colour", frame.color), depth_panel(frame)]
+    marked = [
+        (title, np.array(image)) for title, (_, image) in zip(_GRID_TITLES, plain, strict=True)
+    ]
     for _, image in marked:
         for taps in shown.tolist():
             side = math.isqrt(len(taps))

@@ -1,17 +1,15 @@
 """An epoch's batches: new views each time, or views whose ViT features were cached."""
 
-import os
 from collections.abc import Callable, Iterable, Iterator
 from typing import Any, NamedTuple
 
 import torch
 from torch import Tensor
 
-from rgbd_seg_ros.core.errors import DataError
 from rgbd_seg_ros.inference.processor import has_bf16
 from rgbd_seg_ros.models.network import Inputs, Network
 from rgbd_seg_ros.models.vit_network import VitNetwork
-from rgbd_seg_ros.training.dataset import FrameStack
+from rgbd_seg_ros.training.dataset import FrameStack, check_memory
 from rgbd_seg_ros.training.degradation import degrade_color, degrade_depth
 from rgbd_seg_ros.training.recipe import Recipe
 from rgbd_seg_ros.training.views import Batch, draw_views
@@ -80,7 +78,8 @@ class Batches:
                 encoded = self._network.eval().encoder(self._network.normalize(color))
             tokens = (features.permute(0, 2, 3, 1).half() for features in encoded)
             parts = [t.cpu() for t in (color, clean.depth, clean.cameras, targets.byte(), *tokens)]
-            _check_memory(sum(part[0].nbytes for part in parts) * len(frames))
+            needed = sum(part[0].nbytes for part in parts) * len(frames)
+            check_memory(needed, "The cached features", "Lower `cached_views`, or set it to 0.")
             self._cached += map(list, zip(*parts, strict=True))
 
     def _shuffled(self, count: int) -> Tensor:
@@ -90,12 +89,3 @@ class Batches:
     def _draw(self, indices: Tensor, detail: str) -> Batch:
         frames, recipe = self._frames.take(indices, self._device), self._recipe
         return draw_views(frames, self._network, detail, recipe.augmentation, square=recipe.square)
-
-
-def _check_memory(needed: int) -> None:
-    installed = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")
-    if needed > installed * 2 / 3:
-        raise DataError(
-            f"The cached features need {needed / 1e9:.0f} GB, over two thirds of this machine's "
-            "memory. Lower `cached_views`, or set it to 0."
-        )

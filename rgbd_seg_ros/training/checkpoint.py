@@ -1,7 +1,8 @@
 """The state of an unfinished run, from which the same command goes on."""
 
-import pickle
+import json
 import time
+from dataclasses import asdict
 from pathlib import Path
 
 import torch
@@ -9,18 +10,23 @@ from torch.optim.lr_scheduler import LambdaLR
 
 from rgbd_seg_ros.core.errors import DataError
 from rgbd_seg_ros.core.files import atomic_output
+from rgbd_seg_ros.core.settings import parse_settings
 from rgbd_seg_ros.models.model_file import trained_state
 from rgbd_seg_ros.models.network import Network
+from rgbd_seg_ros.training.recipe import Recipe
 
 FORMAT_VERSION = 1
 SECONDS_BETWEEN_SAVES = 30.0
 
 
 class Checkpoint:
-    """`run` describes the recipe and the data. A checkpoint of another run is left alone."""
+    """One from another recipe, or from frames with another checksum, is left alone."""
 
-    def __init__(self, path: Path, run: str, network: Network, schedule: LambdaLR) -> None:
-        self.path, self._run, self._network, self._schedule = path, run, network, schedule
+    def __init__(
+        self, path: Path, recipe: Recipe, frames: int, network: Network, schedule: LambdaLR
+    ) -> None:
+        self.path, self._recipe, self._frames = path, recipe, frames
+        self._network, self._schedule = network, schedule
         self._saved = time.monotonic()
 
     def restore(self) -> int:
@@ -30,9 +36,11 @@ class Checkpoint:
         cure = "Delete it to start again, or train to another path."
         try:
             state = torch.load(self.path, map_location="cpu", weights_only=True)
-        except (OSError, RuntimeError, EOFError, pickle.UnpicklingError) as error:
+            recipe = parse_settings(Recipe, json.loads(state["recipe"]))
+            origin = state["format_version"], recipe, state["frames"]
+        except Exception as error:  # Unpickling a file that is not one raises almost anything.
             raise DataError(f"{self.path} is no readable checkpoint. {cure}") from error
-        if not isinstance(state, dict) or state.get("run") != (FORMAT_VERSION, self._run):
+        if origin != (FORMAT_VERSION, self._recipe, self._frames):
             raise DataError(f"{self.path} is from another recipe or other frames. {cure}")
         self._network.load_state_dict(state["network"], strict=False)
         self._schedule.optimizer.load_state_dict(state["optimizer"])
@@ -43,7 +51,9 @@ class Checkpoint:
         if time.monotonic() - self._saved < SECONDS_BETWEEN_SAVES:
             return
         state = {
-            "run": (FORMAT_VERSION, self._run),
+            "format_version": FORMAT_VERSION,
+            "recipe": json.dumps(asdict(self._recipe)),
+            "frames": self._frames,
             "epochs": epochs,
             "network": trained_state(self._network),
             "optimizer": self._schedule.optimizer.state_dict(),

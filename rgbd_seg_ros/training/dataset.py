@@ -1,5 +1,6 @@
 """Training frames in memory, and the ones held out for validation."""
 
+import os
 from collections.abc import Iterable
 from dataclasses import dataclass, fields
 from typing import Any
@@ -11,12 +12,18 @@ from numpy.typing import NDArray
 from torch import Tensor
 
 from rgbd_seg_ros.core.classes import ClassTable
+from rgbd_seg_ros.core.errors import DataError
 from rgbd_seg_ros.core.frames import LabelledFrame, depth_in_metres
 
 CANVAS = (480, 640)
 """Every frame is stretched to this, so that frames of any size share a batch."""
 _LONGEST_RUN = 20
 _BYTES_PER_FRAME = CANVAS[0] * CANVAS[1] * 8
+
+
+def check_memory(needed: int, what: str, cure: str) -> None:
+    if 2 * needed > os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE"):
+        raise DataError(f"{what} need {needed / 1e9:.0f} GB, over half of the memory here. {cure}")
 
 
 def held_out(count: int, share: float) -> NDArray[np.bool_]:
@@ -49,6 +56,7 @@ def stack_frames(
     frames: Iterable[LabelledFrame], count: int, classes: ClassTable, device: torch.device
 ) -> FrameStack:
     """On `device` if they take under a quarter of its free memory."""
+    check_memory(count * _BYTES_PER_FRAME, f"{count} frames", "Train on a bag with fewer.")
     fits = (
         device.type == "cuda" and 4 * count * _BYTES_PER_FRAME < torch.cuda.mem_get_info(device)[0]
     )

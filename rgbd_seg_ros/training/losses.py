@@ -10,6 +10,7 @@ from rgbd_seg_ros.models.layers import resize
 from rgbd_seg_ros.training.recipe import Loss
 
 _LOVASZ_STRIDE = 2  # It sorts all pixels for each class, and a quarter of them tell as much.
+_FINEST_TARGETS = 4  # Times the logits' resolution. Finer ones cost much, and teach nothing more.
 _TEMPERATURE = 2.0
 
 
@@ -47,6 +48,9 @@ def distillation(logits: Tensor, teacher: Tensor) -> Tensor:
 def total_loss(
     outputs: list[Tensor], targets: Tensor, teacher: Tensor | None, weights: Tensor, settings: Loss
 ) -> Tensor:
+    rows, columns = (_FINEST_TARGETS * n for n in size_of(outputs[0]))
+    if rows < targets.shape[-2]:
+        targets = F.interpolate(targets.float(), (rows, columns), mode="nearest-exact").long()
     targets = targets[:, 0]
     logits, *auxiliary = (resize(output.float(), size_of(targets)) for output in outputs)
     loss = cross_entropy(logits, targets, weights)

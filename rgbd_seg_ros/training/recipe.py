@@ -25,7 +25,7 @@ def _require(condition: bool, rule: str) -> None:
 class Optimizer:
     kind: Literal["adamw", "sgd"] = "adamw"
     learning_rate: float = 0.003
-    low_rank_rate: float = 0.0005
+    low_rank_rate: float = 0.00025
     """The learning rate of a ViT's low-rank updates."""
     momentum: float = 0.9
     weight_decay: float = 0.05

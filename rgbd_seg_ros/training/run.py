@@ -65,7 +65,7 @@ def train(
 
     data = checksum({"color": frames.color[..., ::16].cpu(), "targets": frames.targets.cpu()})
     path = output.with_name(f"{output.name}.checkpoint")
-    checkpoint = Checkpoint(path, repr((asdict(recipe), data)), network, schedule)
+    checkpoint = Checkpoint(path, recipe, data, network, schedule)
     if done := checkpoint.restore():
         _log.info("Going on after epoch %d, from %s.", done, path)
     if recipe.cached_views:

@@ -155,3 +155,13 @@ def test_openvinos_telemetry_is_never_loaded():
         "[name for name, module in sys.modules.items() if module and 'openvino_telemetry' in name])"
     )
     assert subprocess.check_output([sys.executable, "-c", code], text=True) == "OpenVINO []\n"
+
+
+def test_a_program_keeps_its_thread_limit_and_exits():
+    code = (
+        "import numba, torch, rgbd_seg_ros; from rgbd_seg_ros.sim.room import render_room;"
+        "segmenter = rgbd_seg_ros.Segmenter(device='cpu', threads=1); room = render_room();"
+        "segmenter(room.color, room.depth, room.intrinsics);"
+        "print(numba.threading_layer(), torch.get_num_threads())"
+    )
+    assert subprocess.check_output([sys.executable, "-c", code], timeout=300) == b"omp 1\n"

@@ -8,10 +8,12 @@ from hypothesis import strategies as st
 from tiny import block_frame, tiny_model
 
 from rgbd_seg_ros import Intrinsics, Segmenter
+from rgbd_seg_ros.bags.sources.image_files import read_color, read_image
 from rgbd_seg_ros.bench.segmenter import bench_frame
 from rgbd_seg_ros.core.detail import CELL_BUDGETS, cell_grid
 from rgbd_seg_ros.core.errors import InputError, ModelError
-from rgbd_seg_ros.core.nyudv2 import NYUDV2_CLASSES
+from rgbd_seg_ros.core.nyudv2 import NYUDV2_CLASSES, NYUDV2_INTRINSICS
+from rgbd_seg_ros.evaluation.metrics import ConfusionMatrix
 from rgbd_seg_ros.models.model_file import save_model
 from rgbd_seg_ros.sim.room import SIM_INTRINSICS, render_room
 
@@ -123,3 +125,12 @@ def test_cells_keep_the_budget_and_the_aspect_ratio(height, aspect, detail):
     rows, columns = cell_grid(height, width, detail)
     assert rows * columns == pytest.approx(CELL_BUDGETS[detail], rel=0.1)
     assert columns / rows == pytest.approx(width / height, rel=0.03)
+
+
+def test_it_labels_real_frames(segmenter, sample_data):
+    folder, matrix = sample_data / "nyudv2" / "test", ConfusionMatrix(segmenter.classes)
+    for path in sorted(folder.glob("rgb/*.jpg"))[::22]:
+        depth = read_image(folder / "depth" / f"{path.stem}.jp2")
+        labels = segmenter(read_color(path), depth, NYUDV2_INTRINSICS).labels
+        matrix.add(read_image(folder / "labels_40" / f"{path.stem}.png"), labels)
+    assert matrix.scores()["Acc"] > 77

@@ -7,6 +7,7 @@ from planes import camera_for, plane_depth, wall_normal
 from tiny import CLASSES, block_frame
 
 from rgbd_seg_ros import UNLABELLED
+from rgbd_seg_ros.core.errors import DataError
 from rgbd_seg_ros.core.frames import LabelledFrame
 from rgbd_seg_ros.geometry.pinhole import rays
 from rgbd_seg_ros.inference.preprocess import prepare
@@ -82,3 +83,8 @@ def test_validation_frames_come_in_runs(count, share):
     assert not held.all()
     assert abs(held.sum() - count * share) <= 20
     assert np.count_nonzero(np.diff(held)) <= 2 * (held.sum() / 20 + 1)
+
+
+def test_more_frames_than_fit_in_memory_are_refused_at_once():
+    with pytest.raises(DataError, match=r"2458 GB.*fewer"):
+        stack_frames([], 10**6, CLASSES, torch.device("cpu"))
