@@ -26,6 +26,7 @@ def _parse(kind: Any, value: Any, name: str) -> Any:
         (required,) = set(arguments) - {NoneType}
         return None if value is None else _parse(required, value, name)
     if origin is Literal:
+        value = value.strip().lower() if isinstance(value, str) else value
         check_choice(name, value, arguments)
         return value
     if origin is tuple:

@@ -74,7 +74,7 @@ def _responses(module: Dca | Edca, calls: Calls, frame: Frame) -> list[Panel]:
     """DCANet's Fig. 6. A response is the length of a pixel's feature vector."""
     features, refined = calls[module]
     name = f"{type(module).__name__.upper()} attention"
-    panels = []
+    panels: list[Panel] = []
     for title, x in (
         ("Features", features),
         (name, calls[module.attention][1]),
@@ -101,7 +101,7 @@ def _grids(layers: list[tuple[Tensor, Tensor]], frame: Frame) -> list[Panel]:
     grid = min((in_frame(*layer) for layer in layers), key=unclearness)
     gap, radius = max(1, grid.shape[1] // _GRIDS_ACROSS), max(1, frame.size[1] // 200)
     shown = grid[gap // 2 :: gap, gap // 2 :: gap].flatten(0, 1).round().clamp(-1e5, 1e5).int()
-    plain: list[Panel] = [("Colour", frame.color), depth_panel(frame)]
+    plain = [("Colour", frame.color), depth_panel(frame)]
     marked = [
         (title, np.array(image)) for title, (_, image) in zip(_GRID_TITLES, plain, strict=True)
     ]

@@ -5,7 +5,7 @@ from rgbd_seg_ros.training.recipe import RECIPES, load_recipe
 
 
 def test_overrides_reach_nested_settings():
-    overrides = ["optimizer.learning_rate=1e-3", "model.fusion=null", "details=[fast, fine]"]
+    overrides = ["optimizer.learning_rate=1e-3", "model.fusion=null", "details=[Fast, FINE]"]
     recipe = load_recipe("dcanet-r50", overrides)
     assert (recipe.optimizer.learning_rate, recipe.optimizer.kind) == (0.001, "sgd")
     assert (recipe.model.fusion, recipe.details) == (None, ("fast", "fine"))
