@@ -4,8 +4,13 @@ project(rgbd_seg_ros)
 find_package(ament_cmake REQUIRED)
 find_package(ament_cmake_python REQUIRED)
 find_package(rosidl_default_generators REQUIRED)
+find_package(geometry_msgs REQUIRED)
+find_package(sensor_msgs REQUIRED)
+find_package(std_msgs REQUIRED)
 
-rosidl_generate_interfaces(${PROJECT_NAME} msg/ClassTable.msg msg/SemanticClass.msg)
+rosidl_generate_interfaces(${PROJECT_NAME}
+  msg/ClassTable.msg msg/Segment.msg msg/SegmentArray.msg msg/SemanticClass.msg
+  DEPENDENCIES geometry_msgs sensor_msgs std_msgs)
 # CMake refuses to export NumPy's include folder when it lies in the source tree, as in .venv/.
 set(bindings ${PROJECT_NAME}__rosidl_generator_py)
 get_property(includes TARGET ${bindings} PROPERTY INTERFACE_INCLUDE_DIRECTORIES)
@@ -26,6 +31,7 @@ function(install_executable name template module)
 endfunction()
 install_executable(rgbd-seg command.in rgbd_seg_ros.cli.main)
 install_executable(segmentation_node node.in rgbd_seg_ros.node.segmentation)
+install_executable(minimal_node node.in rgbd_seg_ros.node.minimal)
 install_executable(sim_camera_node node.in rgbd_seg_ros.node.sim_camera)
 install_executable(demo node.in rgbd_seg_ros.node.demo)
 

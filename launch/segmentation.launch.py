@@ -52,7 +52,7 @@ def _processes(context: LaunchContext) -> list[Action]:
             on_exit=_fail_with_node,
         )
     ]
-    if given["camera"] == "sim":
+    if given["camera"].lower() == "sim":
         processes.append(Node(package=PACKAGE, executable="sim_camera_node", namespace=namespace))
     if given["bag"]:
         play = ["ros2", "bag", "play", "--loop", _existing(given, "bag")]

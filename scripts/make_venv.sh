@@ -43,8 +43,8 @@ if [[ $ros == wheels ]]; then
     wheels=('ros-rclpy[fastrtps]==9.1.2' ros-kilted-ament-cmake-ros-core)
     distro=kilted
   fi
-  install "${wheels[@]}" ros-$distro-{sensor-msgs,ament-package,ament-cmake{,-include-directories}} \
-    ros-$distro-rosidl-{default,core}-generators
+  install "${wheels[@]}" ros-$distro-{diagnostic,sensor,visualization}-msgs \
+    ros-$distro-{ament-package,ament-cmake{,-include-directories}} ros-$distro-rosidl-{default,core}-generators
   # The wheels' CMake files name include folders of the machine that built them.
   find .venv/share -name '*.cmake' -exec sed -i 's#"/opt/python/[^"]*"#""#' {} +
 fi

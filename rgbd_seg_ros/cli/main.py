@@ -7,6 +7,7 @@ import typer
 from rgbd_seg_ros.cli.bench import bench
 from rgbd_seg_ros.cli.convert import convert
 from rgbd_seg_ros.cli.demo import demo
+from rgbd_seg_ros.cli.doctor import doctor
 from rgbd_seg_ros.cli.evaluate import evaluate
 from rgbd_seg_ros.cli.explain import explain
 from rgbd_seg_ros.cli.export import export
@@ -27,6 +28,7 @@ app.command("eval")(evaluate)
 app.command()(explain)
 app.command()(export)
 app.command()(bench)
+app.command()(doctor)
 
 _INTERRUPTED = 130  # What Typer turns Ctrl-C into.
 

@@ -1,1 +1,1 @@
-"""Types that every other part shares. Needs NumPy alone."""
+"""Types that every other part shares. None of it needs torch or ROS."""

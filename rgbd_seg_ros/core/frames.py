@@ -49,6 +49,14 @@ class Segmentation:
     classes: ClassTable
 
 
+def check_sides(width: int, height: int, kind: str) -> None:
+    image = f"The {width}x{height} {kind} image"
+    if width == 0 or height == 0:
+        raise InputError(f"{image} is empty. Check that the camera is streaming.")
+    if max(width, height) > MAX_SIDE:
+        raise InputError(f"{image} is too large. Use at most {MAX_SIDE} pixels a side.")
+
+
 def depth_in_metres(depth: Depth) -> NDArray[np.float32]:
     """A float32 copy in metres, with every hole 0."""
     metres = depth.astype(np.float32)

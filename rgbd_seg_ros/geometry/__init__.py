@@ -1,1 +1,1 @@
-"""Camera geometry on batches of depth maps: Bx1xHxW metres, with 0 for holes."""
+"""Camera geometry. Depth is in metres, with 0 for holes."""

@@ -1,15 +1,18 @@
 """The way in for programs: frames in, labels out."""
 
 import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
 from functools import lru_cache, partial
 from pathlib import Path
 
 import numpy as np
+import torch
 from numpy.typing import NDArray
 
 from rgbd_seg_ros.core.classes import ClassTable
 from rgbd_seg_ros.core.detail import CELL_BUDGETS, cell_grid
-from rgbd_seg_ros.core.errors import ModelError
+from rgbd_seg_ros.core.errors import ModelError, RgbdSegError
 from rgbd_seg_ros.core.frames import Depth, Frame, Segmentation
 from rgbd_seg_ros.core.intrinsics import Intrinsics
 from rgbd_seg_ros.core.settings import check_choice
@@ -20,6 +23,16 @@ from rgbd_seg_ros.models.catalog import find_model
 from rgbd_seg_ros.models.model_file import load_model
 
 _KEPT_ASPECT_RATIOS = 4
+
+
+@contextmanager
+def _explaining_gpu_memory() -> Iterator[None]:
+    try:
+        yield
+    except torch.cuda.OutOfMemoryError as error:
+        raise RgbdSegError(
+            "The GPU is out of memory. Free some, or use detail fast, smaller frames or device cpu."
+        ) from error
 
 
 class Segmenter:
@@ -46,12 +59,14 @@ class Segmenter:
         target = choose_device(device)
         limit_threads(threads)
         self.model = load_model(find_model(model))
-        self.model.network.to(target)
         self.classes: ClassTable = self.model.classes
         build = partial(choose_runtime, threads=threads) if tuned else PlainRuntime
         self._runtime_for = lru_cache(_KEPT_ASPECT_RATIOS)(partial(build, self.model))
         self._lock = threading.Lock()
-        self.runtime: str = self._runtime_for(cell_grid(3, 4, self.detail)).name
+        with _explaining_gpu_memory():
+            self.model.network.to(target)
+            first = self._runtime_for(cell_grid(3, 4, self.detail))
+        self.runtime: str = first.name
         """The path that labelled the last frame, such as "OpenVINO int8 on cpu"."""
 
     def __call__(
@@ -64,7 +79,7 @@ class Segmenter:
         """
         frame = Frame(color, depth, intrinsics)
         check_frame(frame)
-        with self._lock:
+        with self._lock, _explaining_gpu_memory():
             runtime = self._runtime_for(cell_grid(*frame.size, self.detail))
             self.runtime = runtime.name
             decoded = runtime(frame)

@@ -1,5 +1,6 @@
 """Picks the device, and on it the fastest runtime that works."""
 
+import gc
 import logging
 import re
 from collections.abc import Callable
@@ -44,6 +45,12 @@ def limit_threads(threads: int | None) -> None:
         torch.set_num_threads(threads)
 
 
+def release_memory() -> None:
+    """Hand back what models that are no longer in use held, a GPU's memory too."""
+    gc.collect()
+    torch.cuda.empty_cache()
+
+
 def _openvino(model: Model, cells: Size, precision: str, threads: int | None) -> Runtime:
     from rgbd_seg_ros.inference.runtimes.openvino.runtime import openvino_runtime
 
@@ -75,6 +82,8 @@ def choose_runtime(model: Model, cells: Size, threads: int | None) -> Runtime:
         try:
             runtime = build()
             check(runtime)
+        except torch.cuda.OutOfMemoryError:
+            raise  # A slower path needs more, and would be kept after memory is free again.
         except Exception as error:  # Whatever a driver or compiler raises, a slower path may work.
             reason = " ".join(str(error).split())[:300] or type(error).__name__
             _log.warning("The %s path gives way to a slower one: %s", name, reason)

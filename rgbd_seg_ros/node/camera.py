@@ -7,19 +7,27 @@ from functools import partial
 
 from rclpy.clock import Clock, ClockType
 from rclpy.node import Node
-from sensor_msgs.msg import CameraInfo, Image
+from sensor_msgs.msg import CameraInfo, CompressedImage, Image
 
 from rgbd_seg_ros.core.errors import InputError
+from rgbd_seg_ros.node.diagnostics import Meter
 from rgbd_seg_ros.node.graph import published_images, remapped
 from rgbd_seg_ros.node.settings import Settings
+from rgbd_seg_ros.node.static_tf import follow_static_tf
 from rgbd_seg_ros.node.subscription import MatchedSubscription
 from rgbd_seg_ros.streams.message_types import Message
 from rgbd_seg_ros.streams.pairing import Pair, Pairer
 from rgbd_seg_ros.streams.topics import CameraTopics, choose_topics
+from rgbd_seg_ros.streams.transforms import StaticTransforms
 
 _logger = logging.getLogger(__name__)
 
-INPUTS = {"color": "input/color", "depth": "input/depth", "info": "input/camera_info"}
+INPUTS = {
+    "color": "input/color",
+    "depth": "input/depth",
+    "info": "input/camera_info",
+    "depth_info": "input/depth_camera_info",
+}
 """The names to remap, by field of `CameraTopics`."""
 
 _POLL_SECONDS = 0.5
@@ -30,13 +38,20 @@ class CameraInput:
     """Calls `on_pair` on the executor's thread until closed."""
 
     def __init__(
-        self, node: Node, settings: Settings, on_pair: Callable[[Pair, CameraTopics], None]
+        self,
+        node: Node,
+        settings: Settings,
+        transforms: StaticTransforms,
+        meter: Meter,
+        on_pair: Callable[[Pair, CameraTopics], None],
     ) -> None:
         self._node = node
         self._settings = settings
+        self._transforms = transforms
+        self._meter = meter
         self._on_pair = on_pair
         self._given = {role: remapped(node, name) for role, name in INPUTS.items()}
-        self._topics: CameraTopics | None = None
+        self.topics: CameraTopics | None = None
         self._last_found: CameraTopics | str | None = None
         self._subscriptions: list[MatchedSubscription] = []
         self._pairer = Pairer()
@@ -56,7 +71,7 @@ class CameraInput:
         if settled and isinstance(found, str):
             _logger.warning("Waiting for a camera. %s", found)
         elif settled and isinstance(found, CameraTopics):
-            if found != self._topics:
+            if found != self.topics:
                 self._follow(found)
             elif time.monotonic() - self._last_pair_time > _SILENCE_SECONDS:
                 _logger.warning(
@@ -71,8 +86,8 @@ class CameraInput:
         images = published_images(self._node)
         given = dict(self._given)
         # A second camera that starts later must not take the first one's place.
-        if self._topics is not None and self._topics.color in images:
-            given["color"] = self._topics.color
+        if self.topics is not None and self.topics.color in images:
+            given["color"] = self.topics.color
         try:
             return choose_topics(
                 images, self._settings.camera, namespace=self._node.get_namespace(), **given
@@ -82,15 +97,19 @@ class CameraInput:
 
     def _follow(self, topics: CameraTopics) -> None:
         self._unsubscribe()
-        self._topics = topics
+        self.topics = topics
         self._last_pair_time = time.monotonic()
         self._pairer = Pairer(self._settings.max_time_offset, expect_depth=bool(topics.depth))
-        self._subscriptions = [
-            MatchedSubscription(self._node, message_type, topic, partial(self._receive, add))
-            for message_type, topic, add in (
-                (CameraInfo, topics.info, self._pairer.add_info),
-                (Image, topics.depth, self._pairer.add_depth),
-                (Image, topics.color, self._pairer.add_color),
+        infos, images = [CameraInfo], [Image, CompressedImage]
+        self._subscriptions = follow_static_tf(self._node, self._transforms) + [
+            MatchedSubscription(
+                self._node, topic, types, partial(self._receive, add), latched=types is infos
+            )
+            for topic, types, add in (
+                (topics.info, infos, self._pairer.add_info),
+                (topics.depth_info, infos, self._pairer.add_depth_info),
+                (topics.depth, images, self._pairer.add_depth),
+                (topics.color, images, self._count_color),
             )
             if topic is not None
         ]
@@ -101,6 +120,10 @@ class CameraInput:
             topics.info,
         )
 
+    def _count_color(self, message: Message, now: float) -> Pair | None:
+        self._meter.totals["received"] += 1
+        return self._pairer.add_color(message, now)
+
     def _unsubscribe(self) -> None:
         for subscription in self._subscriptions:
             subscription.close()
@@ -109,6 +132,6 @@ class CameraInput:
         self._deliver(add(message, time.monotonic()))
 
     def _deliver(self, pair: Pair | None) -> None:
-        if pair is not None and self._topics is not None:
+        if pair is not None and self.topics is not None:
             self._last_pair_time = time.monotonic()
-            self._on_pair(pair, self._topics)
+            self._on_pair(pair, self.topics)

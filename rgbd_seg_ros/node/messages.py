@@ -9,10 +9,14 @@ import numpy as np
 from rgbd_seg_ros.streams.message_types import Message
 
 
+def message_class(typename: str) -> Any:
+    package, _, name = typename.rpartition("/")
+    return getattr(importlib.import_module(package.replace("/", ".")), name)
+
+
 class RclpyTypes:
     def build(self, typename: str, /, **fields: Any) -> Message:
-        package, _, name = typename.rpartition("/")
-        message = getattr(importlib.import_module(package.replace("/", ".")), name)()
+        message = message_class(typename)()
         for field, value in fields.items():
             default = getattr(message, field)
             if isinstance(default, array.array) and isinstance(value, np.ndarray):

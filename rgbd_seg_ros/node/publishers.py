@@ -1,42 +1,51 @@
 """The segmentation node's output topics."""
 
+from importlib.util import find_spec
+
 from rclpy.lifecycle import LifecycleNode
 from rclpy.qos import DurabilityPolicy, QoSProfile
 from rclpy.qos_overriding_options import QoSOverridingOptions
-from sensor_msgs.msg import Image
+from std_msgs.msg import Header
 
-from rgbd_seg_ros.core.classes import ClassTable
-from rgbd_seg_ros.core.frames import Frame, Segmentation
-from rgbd_seg_ros.msg import ClassTable as ClassTableMessage
-from rgbd_seg_ros.node.messages import TYPES
-from rgbd_seg_ros.streams.class_table import class_table_message
-from rgbd_seg_ros.streams.message_types import Message
-from rgbd_seg_ros.streams.results import IMAGE_OUTPUTS
+from rgbd_seg_ros.msg import ClassTable
+from rgbd_seg_ros.node.messages import TYPES, message_class
+from rgbd_seg_ros.outputs.label_filter import LabelFilter
+from rgbd_seg_ros.streams.class_table import class_table_message, label_info_message
+from rgbd_seg_ros.streams.results import OUTPUTS, Result
 
 LATCHED = QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL)
 
 
 class Publishers:
     def __init__(self, node: LifecycleNode) -> None:
+        self._clock = node.get_clock()
         # Reliable serves both kinds of subscriber, and rviz asks for it. Keeping only the last
-        # few images means that a stalled subscriber loses some instead of blocking the node.
-        self._images = {
+        # few messages means that a stalled subscriber loses some instead of blocking the node.
+        self._outputs = {
             name: node.create_lifecycle_publisher(
-                Image,
+                message_class(output.typename),
                 f"~/{name}",
                 QoSProfile(depth=2),
                 qos_overriding_options=QoSOverridingOptions.with_default_policies(),
             )
-            for name in IMAGE_OUTPUTS
+            for name, output in OUTPUTS.items()
         }
-        self._classes = node.create_lifecycle_publisher(ClassTableMessage, "~/classes", LATCHED)
+        self._classes = node.create_lifecycle_publisher(ClassTable, "~/classes", LATCHED)
+        self._label_info = find_spec("vision_msgs") and node.create_lifecycle_publisher(
+            message_class("vision_msgs/msg/LabelInfo"), "~/label_info", LATCHED
+        )
 
     def wanted(self) -> list[str]:
-        return [name for name, topic in self._images.items() if topic.get_subscription_count()]
+        return [name for name, topic in self._outputs.items() if topic.get_subscription_count()]
 
-    def publish_classes(self, classes: ClassTable) -> None:
+    def publish_classes(self, label_filter: LabelFilter) -> None:
+        classes, threshold = label_filter.classes, label_filter.threshold
         self._classes.publish(class_table_message(TYPES, classes))
+        if self._label_info:
+            header = Header(stamp=self._clock.now().to_msg())
+            self._label_info.publish(label_info_message(TYPES, header, classes, threshold))
 
-    def publish(self, header: Message, frame: Frame, result: Segmentation) -> None:
+    def publish(self, result: Result) -> None:
         for name in self.wanted():
-            self._images[name].publish(IMAGE_OUTPUTS[name].message(TYPES, header, frame, result))
+            if (message := OUTPUTS[name].message(result)) is not None:
+                self._outputs[name].publish(message)

@@ -1,6 +1,7 @@
-"""The segmentation node: its lifecycle, and the path of one frame."""
+"""The segmentation node's lifecycle."""
 
 import logging
+from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING, NoReturn
 
@@ -8,15 +9,21 @@ from rcl_interfaces.msg import SetParametersResult
 from rclpy.lifecycle import LifecycleNode, LifecycleState, TransitionCallbackReturn
 from rclpy.parameter import Parameter
 
+from rgbd_seg_ros.core.errors import InputError
 from rgbd_seg_ros.node.camera import CameraInput
+from rgbd_seg_ros.node.diagnostics import Diagnostics
+from rgbd_seg_ros.node.labelling import Labelling
 from rgbd_seg_ros.node.logs import forward_logs, log_failure
 from rgbd_seg_ros.node.process import run
 from rgbd_seg_ros.node.publishers import Publishers
-from rgbd_seg_ros.node.settings import SETTING_NAMES, Settings, declare_settings, read_settings
+from rgbd_seg_ros.node.settings import (
+    LIVE_SETTINGS,
+    SETTING_NAMES,
+    Settings,
+    declare_settings,
+    read_settings,
+)
 from rgbd_seg_ros.node.worker import Worker
-from rgbd_seg_ros.streams.frames import frame_from_pair
-from rgbd_seg_ros.streams.pairing import Pair
-from rgbd_seg_ros.streams.topics import CameraTopics
 
 if TYPE_CHECKING:
     from rgbd_seg_ros.inference.segmenter import Segmenter
@@ -34,11 +41,10 @@ class SegmentationNode(LifecycleNode):
         forward_logs(self.get_logger())
         self._outputs = Publishers(self)
         self._worker = Worker()
-        self._settings = Settings()
-        self._segmenter: Segmenter | None = None
-        self._camera: CameraInput | None = None
+        self._labelling: Labelling | None = None
+        self._while_active: list[CameraInput | Diagnostics] = []
         declare_settings(self)
-        self.add_on_set_parameters_callback(self._refuse_while_configured)
+        self.add_on_set_parameters_callback(self._change_settings)
 
     def autostart(self) -> bool:
         if not self.get_parameter("autostart").value:
@@ -48,18 +54,28 @@ class SegmentationNode(LifecycleNode):
     def on_configure(self, state: LifecycleState) -> TransitionCallbackReturn:
         # rclpy swallows an exception from a transition without a word.
         try:
-            self._settings = read_settings(self)
-            self._segmenter = self._worker.call(partial(_load_model, self._settings))
+            settings = read_settings(self)
+            if segmenter := self._worker.call(partial(_load_model, settings)):
+                self._labelling = Labelling(segmenter, settings, self._outputs, self._worker)
         except Exception as error:
             log_failure(error, "Cannot configure.")
-        return FAILURE if self._segmenter is None else SUCCESS
+        return FAILURE if self._labelling is None else SUCCESS
 
     def on_activate(self, state: LifecycleState) -> TransitionCallbackReturn:
-        assert self._segmenter is not None
+        labelling = self._labelling
+        assert labelling is not None
         super().on_activate(state)
-        self._outputs.publish_classes(self._segmenter.classes)
-        self._camera = CameraInput(self, self._settings, self._offer)
-        _logger.info("Ready: %s, %s.", self._settings.model, self._segmenter.runtime)
+        self._outputs.publish_classes(labelling.label_filter)
+        settings, segmenter, meter = labelling.settings, labelling.segmenter, labelling.meter
+        camera = CameraInput(self, settings, labelling.alignment.transforms, meter, labelling.offer)
+
+        def describe() -> dict[str, str]:
+            runtime, _, device = segmenter.runtime.rpartition(" on ")
+            color = camera.topics.color if camera.topics else ""
+            return {"model": settings.model, "runtime": runtime, "device": device, "camera": color}
+
+        self._while_active = [camera, Diagnostics(self, meter, describe)]
+        _logger.info("Ready: %s, %s.", settings.model, segmenter.runtime)
         return SUCCESS
 
     def on_deactivate(self, state: LifecycleState) -> TransitionCallbackReturn:
@@ -67,7 +83,11 @@ class SegmentationNode(LifecycleNode):
         return super().on_deactivate(state)
 
     def on_cleanup(self, state: LifecycleState) -> TransitionCallbackReturn:
-        self._segmenter = None
+        if self._labelling is not None:
+            from rgbd_seg_ros.inference.selection import release_memory
+
+            self._labelling = None
+            self._worker.call(release_memory)  # After the frame in hand, which holds the model.
         return SUCCESS
 
     def on_shutdown(self, state: LifecycleState) -> TransitionCallbackReturn:
@@ -79,28 +99,25 @@ class SegmentationNode(LifecycleNode):
         super().destroy_node()
 
     def _stop_labelling(self) -> None:
-        if self._camera is not None:
-            self._camera.close()
-            self._camera = None
+        if self._while_active:
+            for part in self._while_active:
+                part.close()
+            self._while_active = []
             self._worker.drain()
 
-    def _refuse_while_configured(self, parameters: list[Parameter]) -> SetParametersResult:
-        fixed = [parameter.name for parameter in parameters if parameter.name in SETTING_NAMES]
-        if fixed and self._segmenter is not None:
-            reason = f"{fixed[0]} is read on configure. Deactivate and clean up the node first."
-            return SetParametersResult(successful=False, reason=reason)
+    def _change_settings(self, parameters: list[Parameter]) -> SetParametersResult:
+        changes = {each.name: each.value for each in parameters if each.name in SETTING_NAMES}
+        if changes and self._labelling is not None:
+            try:
+                for name in changes.keys() - LIVE_SETTINGS:
+                    raise InputError(
+                        f"{name} is read on configure. Deactivate and clean up the node first."
+                    )
+                self._labelling.apply(replace(self._labelling.settings, **changes))
+            except InputError as error:
+                return SetParametersResult(successful=False, reason=str(error))
+            self._outputs.publish_classes(self._labelling.label_filter)
         return SetParametersResult(successful=True)
-
-    def _offer(self, pair: Pair, topics: CameraTopics) -> None:
-        self._worker.offer(partial(self._label, pair, topics))
-
-    def _label(self, pair: Pair, topics: CameraTopics) -> None:
-        # Decoded even with no subscriber, so that a camera's faults show at start-up.
-        frame = frame_from_pair(pair, topics, assume_registered=self._settings.assume_registered)
-        segmenter = self._segmenter
-        if segmenter is not None and self._outputs.wanted():
-            result = segmenter(frame.color, frame.depth, frame.intrinsics)
-            self._outputs.publish(pair.color.header, frame, result)
 
 
 def _load_model(settings: Settings) -> "Segmenter":

@@ -9,8 +9,10 @@ from rclpy.exceptions import ParameterException
 from rclpy.node import Node
 
 from rgbd_seg_ros.core.errors import InputError
+from rgbd_seg_ros.streams.alignment import Alignment
 from rgbd_seg_ros.streams.pairing import MAX_OFFSET
 from rgbd_seg_ros.streams.topics import AUTO, CAMERA_NAMES, check_camera
+from rgbd_seg_ros.streams.transforms import parse_pose
 
 _logger = logging.getLogger(__name__)
 
@@ -41,10 +43,28 @@ class Settings:
     assume_registered: bool = _parameter(
         False, "Use depth even if its frame id is not the colour image's."
     )
+    depth_to_color: str = _parameter(
+        "", "'x y z qx qy qz qw' from depth's optical frame to colour's, in place of /tf_static."
+    )
+    confidence_threshold: float = _parameter(
+        0.0, "Pixels that are less likely than this are unlabelled.", (0.0, 1.0)
+    )
+    class_groups: str = _parameter(
+        "", "Classes to merge, as in 'floor = floor, floor mat; person = person; obstacle = *'."
+    )
+    mask_classes: str = _parameter("", "What ~/mask covers, as in 'chair, sofa'. Empty is person.")
+    max_rate: float = _parameter(
+        0.0, "Most frames a second to label; 0 is no limit.", (0.0, 1000.0)
+    )
     autostart: bool = _parameter(True, "Configure and activate without a lifecycle manager.")
+
+    def alignment(self) -> Alignment:
+        pose = parse_pose("depth_to_color", self.depth_to_color) if self.depth_to_color else None
+        return Alignment(self.assume_registered, pose)
 
 
 SETTING_NAMES = tuple(setting.name for setting in fields(Settings))
+LIVE_SETTINGS = {"confidence_threshold", "class_groups", "mask_classes", "max_rate"}
 
 
 def declare_settings(node: Node) -> None:

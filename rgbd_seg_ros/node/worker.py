@@ -1,6 +1,6 @@
 """The thread that the model lives on, so that the executor never waits for it."""
 
-from collections import deque
+import threading
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor, wait
 from typing import TypeVar
@@ -16,7 +16,8 @@ _LONGEST_FRAME_SECONDS = 3.0
 class Worker:
     def __init__(self) -> None:
         self._thread = ThreadPoolExecutor(max_workers=1, thread_name_prefix="model")
-        self._newest: deque[Callable[[], None]] = deque(maxlen=1)
+        self._newest: Callable[[], None] | None = None
+        self._lock = threading.Lock()
 
     def call(self, job: Callable[[], _Result]) -> _Result | None:
         """Run a long job and wait for it. Returns None at once on Ctrl-C."""
@@ -26,17 +27,23 @@ class Worker:
                 return None
         return future.result()
 
-    def offer(self, job: Callable[[], None]) -> None:
-        """Run a frame's job next, in place of any that is still waiting."""
-        self._newest.append(job)
-        self._thread.submit(self._run_newest)
+    def offer(self, job: Callable[[], None]) -> bool:
+        """Run a frame's job next. True if it took the place of one that was still waiting."""
+        with self._lock:
+            displaced, self._newest = self._newest is not None, job
+        if not displaced:
+            self._thread.submit(self._run_newest)
+        return displaced
 
     def drain(self) -> None:
         """Drop the waiting job, and let the running one end unless it is compiling a model."""
-        self._newest.clear()
+        with self._lock:
+            self._newest = None
         wait([self._thread.submit(self._run_newest)], _LONGEST_FRAME_SECONDS)
 
     def _run_newest(self) -> None:
-        if self._newest:
+        with self._lock:
+            job, self._newest = self._newest, None
+        if job is not None:
             with surviving("Skipping a frame."):
-                self._newest.pop()()
+                job()

@@ -12,6 +12,8 @@ from rgbd_seg_ros.streams.message_types import Message, MessageTypes
 # The fisheye model, "equidistant", gives its coefficients another meaning.
 _OPENCV_MODELS = ("plumb_bob", "rational_polynomial")
 _PLUMB_BOB_COEFFICIENTS = 5
+_RATIONAL_COEFFICIENTS = 8
+_WIDEST_RAY = math.tan(math.radians(85))
 
 
 def intrinsics_from_message(
@@ -44,6 +46,27 @@ def intrinsics_from_message(
             "image, or calibrate the camera at this size."
         )
     return intrinsics.scaled(width / info_width, height / info_height)
+
+
+def exact_intrinsics(message: Message, width: int, height: int, rectified: bool) -> Intrinsics:
+    """For making 3D points, which are wrong under a distortion that `Intrinsics` cannot hold."""
+    known = message.distortion_model in _OPENCV_MODELS and not any(
+        message.d[_RATIONAL_COEFFICIENTS:]
+    )
+    if not rectified and not known and any(message.d):
+        raise InputError(
+            f"CameraInfo has the distortion model {message.distortion_model!r}, but depth needs "
+            f"{' or '.join(_OPENCV_MODELS)} with up to 8 coefficients. Use rectified images."
+        )
+    intrinsics = intrinsics_from_message(message, width, height, rectified=rectified)
+    fx, fy, cx, cy = intrinsics.pinhole
+    widest_ray = max(abs(cx) / fx, abs(width - cx) / fx, abs(cy) / fy, abs(height - cy) / fy)
+    if widest_ray > _WIDEST_RAY:
+        raise InputError(
+            f"CameraInfo has fx={fx:g}, fy={fy:g}, cx={cx:g}, cy={cy:g}, which fit no lens on a "
+            f"{width}x{height} image. They must be in pixels. Calibrate the camera."
+        )
+    return intrinsics
 
 
 def camera_info_message(

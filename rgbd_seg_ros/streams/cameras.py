@@ -9,14 +9,18 @@ class Preset:
 
     name: str
     color: str
-    depth: str
+    depth: str | None
+    """Registered to colour, at least in one of the driver's modes."""
     info: str
     depth_cure: str
     """How to get depth that is registered to colour from this driver."""
-    registered: bool = True
+    unregistered_depth: str | None = None
+    """Taken, and registered here, where `depth` is not on offer."""
     needs_depth_to_match: bool = False
     """For a driver whose colour topic alone could be anybody's."""
 
+
+_ZED = "On a ZED, check that the driver's depth.depth_mode is not NONE."
 
 PRESETS = (
     Preset(
@@ -25,6 +29,14 @@ PRESETS = (
         "aligned_depth_to_color/image_raw",
         "color/camera_info",
         "On a RealSense, start the driver with align_depth.enable:=true.",
+        unregistered_depth="depth/image_rect_raw",
+    ),
+    Preset(
+        "orbbec",
+        "color/image_raw",
+        "depth/image_raw",
+        "color/camera_info",
+        "On an Orbbec, start the driver with depth_registration:=true.",
     ),
     # Ahead of openni2, whose depth topic is the name of an Azure Kinect's unregistered depth.
     Preset(
@@ -44,10 +56,10 @@ PRESETS = (
     Preset(
         "kinect_v1",
         "image_raw",
-        "depth/image_raw",
+        None,
         "camera_info",
-        "The Kinect v1 driver cannot register depth: run depth_image_proc's register node.",
-        registered=False,
+        "The Kinect v1 driver can neither register depth nor give its pose.",
+        unregistered_depth="depth/image_raw",
         needs_depth_to_match=True,
     ),
     Preset(
@@ -56,6 +68,25 @@ PRESETS = (
         "depth/image_raw",
         "rgb/camera_info",
         "On an OpenNI2 camera, start the driver with depth_registration:=true.",
+    ),
+    Preset(
+        "oak",
+        "rgb/image_raw",
+        "stereo/image_raw",
+        "rgb/camera_info",
+        "On an OAK, set the driver's stereo.i_align_depth to true.",
+    ),
+    Preset(
+        "zed", "rgb/color/rect/image", "depth/depth_registered", "rgb/color/rect/camera_info", _ZED
+    ),
+    Preset("zed_5_0", "rgb/image_rect_color", "depth/depth_registered", "rgb/camera_info", _ZED),
+    Preset(
+        "gazebo",
+        "image",
+        "depth_image",
+        "camera_info",
+        "In Gazebo, bridge the rgbd_camera sensor's depth_image.",
+        needs_depth_to_match=True,
     ),
     Preset(
         "sim",

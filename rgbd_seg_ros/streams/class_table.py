@@ -26,3 +26,15 @@ def classes_from_message(message: Message) -> ClassTable:
 def _semantic_class(message: Message) -> SemanticClass:
     red, green, blue = map(int, message.color)
     return SemanticClass(int(message.id), message.name, (red, green, blue))
+
+
+def label_info_message(
+    types: MessageTypes, header: Message, classes: ClassTable, threshold: float
+) -> Message:
+    class_map = [
+        types.build("vision_msgs/msg/VisionClass", class_id=entry.id, class_name=entry.name)
+        for entry in classes
+    ]
+    return types.build(
+        "vision_msgs/msg/LabelInfo", header=header, class_map=class_map, threshold=float(threshold)
+    )

@@ -1,4 +1,4 @@
-"""sensor_msgs/Image to arrays and back.
+"""sensor_msgs/Image and CompressedImage to arrays, and arrays to Image.
 
 A decoded array shares the message's memory where it can, so treat it as read-only.
 """
@@ -11,7 +11,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from rgbd_seg_ros.core.errors import InputError
-from rgbd_seg_ros.core.frames import MAX_SIDE, Depth, refuse_float_millimetres
+from rgbd_seg_ros.core.frames import Depth, check_sides, refuse_float_millimetres
+from rgbd_seg_ros.streams.compressed import decompress
 from rgbd_seg_ros.streams.message_types import Message, MessageTypes
 
 
@@ -50,6 +51,7 @@ _LABELS = {"mono8": _Layout("u1"), "8UC1": _Layout("u1")}
 
 def color_from_message(message: Message) -> NDArray[np.uint8]:
     """Height x width x RGB."""
+    message = _raw(message, "colour")
     pixels = _pixels(message, "colour", _COLOR)
     layout = _COLOR[message.encoding]
     if layout.channels == 2 and message.width % 2:
@@ -63,7 +65,7 @@ def color_from_message(message: Message) -> NDArray[np.uint8]:
 
 
 def depth_from_message(message: Message) -> Depth:
-    depth = _pixels(message, "depth", _DEPTH)
+    depth = _pixels(_raw(message, "depth"), "depth", _DEPTH)
     refuse_float_millimetres(depth)
     return depth
 
@@ -89,6 +91,10 @@ def image_message(
     )
 
 
+def _raw(message: Message, kind: str) -> Message:
+    return decompress(message, kind) if hasattr(message, "format") else message
+
+
 def _pixels(message: Message, kind: str, layouts: Mapping[str, _Layout]) -> NDArray[Any]:
     """Contiguous, aligned and in the machine's byte order."""
     layout = layouts.get(message.encoding)
@@ -111,10 +117,7 @@ def _pixels(message: Message, kind: str, layouts: Mapping[str, _Layout]) -> NDAr
 
 def _check_size(message: Message, kind: str, row_bytes: int) -> None:
     image = f"The {message.width}x{message.height} {kind} image"
-    if message.width == 0 or message.height == 0:
-        raise InputError(f"{image} is empty. Check that the camera is streaming.")
-    if max(message.width, message.height) > MAX_SIDE:
-        raise InputError(f"{image} is too large. Use at most {MAX_SIDE} pixels a side.")
+    check_sides(message.width, message.height, kind)
     if message.step < row_bytes:
         raise InputError(
             f"{image} has a step of {message.step} bytes, but a row of {message.encoding} takes "

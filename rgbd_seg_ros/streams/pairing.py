@@ -23,6 +23,7 @@ class Pair:
     info: Message | None
     nearest_offset: float | None = None
     """Where `depth` is None though depth arrives: seconds from colour to the nearest of it."""
+    depth_info: Message | None = None
 
 
 @dataclass
@@ -57,6 +58,7 @@ class Pairer:
         self._colors: deque[_Arrival] = deque(maxlen=_QUEUE_LENGTH)
         self._depths: deque[_Arrival] = deque(maxlen=_QUEUE_LENGTH)
         self._info: Message | None = None
+        self._depth_info: Message | None = None
         self._unpaired_since: float | None = None
 
     def add_color(self, message: Message, now: float) -> Pair | None:
@@ -73,6 +75,10 @@ class Pairer:
 
     def add_info(self, message: Message, now: float) -> Pair | None:
         self._info = message
+        return self.poll(now)
+
+    def add_depth_info(self, message: Message, now: float) -> Pair | None:
+        self._depth_info = message
         return self.poll(now)
 
     def poll(self, now: float) -> Pair | None:
@@ -105,7 +111,9 @@ class Pairer:
                 pass
         self._unpaired_since = self._colors[0].time if self._colors else None
         # A match for an image that went out alone still shows that depth is back.
-        return None if color.released else Pair(color.message, depth.message, self._info)
+        if color.released:
+            return None
+        return Pair(color.message, depth.message, self._info, depth_info=self._depth_info)
 
     def _release_alone(self, color: _Arrival) -> Pair | None:
         if color.released:

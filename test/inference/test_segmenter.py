@@ -11,7 +11,7 @@ from rgbd_seg_ros import Intrinsics, Segmenter
 from rgbd_seg_ros.bags.sources.image_files import read_color, read_image
 from rgbd_seg_ros.bench.segmenter import bench_frame
 from rgbd_seg_ros.core.detail import CELL_BUDGETS, cell_grid
-from rgbd_seg_ros.core.errors import InputError, ModelError
+from rgbd_seg_ros.core.errors import InputError, ModelError, RgbdSegError
 from rgbd_seg_ros.core.nyudv2 import NYUDV2_CLASSES, NYUDV2_INTRINSICS
 from rgbd_seg_ros.evaluation.metrics import ConfusionMatrix
 from rgbd_seg_ros.models.model_file import save_model
@@ -134,3 +134,14 @@ def test_it_labels_real_frames(segmenter, sample_data):
         labels = segmenter(read_color(path), depth, NYUDV2_INTRINSICS).labels
         matrix.add(read_image(folder / "labels_40" / f"{path.stem}.png"), labels)
     assert matrix.scores()["Acc"] > 77
+
+
+def test_running_out_of_gpu_memory_names_the_cure_and_the_next_frame_works(frame, monkeypatch):
+    def exhausted(*_):
+        raise torch.cuda.OutOfMemoryError
+
+    segmenter = Segmenter(detail="fast", tuned=False)
+    with monkeypatch.context() as patch, pytest.raises(RgbdSegError, match="detail fast"):  # noqa: PT012
+        patch.setattr(segmenter.model.network, "outputs", exhausted)
+        segmenter(frame.color, None, frame.intrinsics)
+    assert segmenter(frame.color, None, frame.intrinsics).labels.shape == frame.size

@@ -49,3 +49,9 @@ def without_depth(segmenter, room, with_depth):
     result = segmenter(room.color, None, room.intrinsics)
     assert (result.confidence != with_depth.confidence).any()
     return result
+
+
+@pytest.fixture
+def prefix(request):
+    """Topic names of the test's own, so that no earlier camera is mistaken for its one."""
+    return "/" + "".join(letter for letter in request.node.name if letter.isalnum())

@@ -91,11 +91,11 @@ def messages_of(frame, seconds=None):
 class Camera:
     """Publishes on colour, depth and CameraInfo topics, leaving out any that is None."""
 
-    def __init__(self, node, topics, qos=RELIABLE):
+    def __init__(self, node, topics, qos=RELIABLE, kinds=(Image, Image, CameraInfo)):
         self._node = node
         self._publishers = [
             topic and node.create_publisher(kind, topic, qos)
-            for kind, topic in zip((Image, Image, CameraInfo), topics, strict=True)
+            for kind, topic in zip(kinds, topics, strict=True)
         ]
 
     def wait_until_read(self):

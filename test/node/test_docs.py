@@ -7,17 +7,19 @@ from pathlib import Path
 
 import yaml
 
+from rgbd_seg_ros.core.nyudv2 import NYUDV2_CLASSES
 from rgbd_seg_ros.node.camera import INPUTS
 from rgbd_seg_ros.node.settings import SETTING_NAMES, Settings
+from rgbd_seg_ros.outputs.label_filter import LabelFilter
 from rgbd_seg_ros.streams.cameras import PRESETS
-from rgbd_seg_ros.streams.results import IMAGE_OUTPUTS
+from rgbd_seg_ros.streams.results import OUTPUTS
 
 ROOT = Path(__file__).parents[2]
 
 
-def table(heading):
+def table(heading, page="node"):
     """The code spans of each row of the table under a heading."""
-    section = (ROOT / "docs/node.md").read_text().split(f"\n## {heading}\n")[1].split("\n## ")[0]
+    section = (ROOT / f"docs/{page}.md").read_text().split(f"\n## {heading}\n")[1].split("\n## ")[0]
     return [
         re.findall("`(.+?)`", line)
         for line in section.split("---|\n")[1].splitlines()
@@ -26,8 +28,8 @@ def table(heading):
 
 
 def test_outputs():
-    images = [[f"~/{n}", "sensor_msgs/Image", out.encoding] for n, out in IMAGE_OUTPUTS.items()]
-    assert table("Outputs") == [*images, ["~/classes", "rgbd_seg_ros/ClassTable"]]
+    outputs = [[f"~/{name}", out.typename.replace("/msg", "")] for name, out in OUTPUTS.items()]
+    assert [row[:2] for row in table("Outputs")][: len(outputs)] == outputs
 
 
 def test_inputs():
@@ -35,8 +37,11 @@ def test_inputs():
 
 
 def test_cameras():
-    rows = [[preset.name, preset.color, preset.depth, preset.info] for preset in PRESETS]
-    assert [row[:4] for row in table("Cameras")] == rows
+    rows = [
+        [preset.name, preset.color, preset.depth or preset.unregistered_depth, preset.info]
+        for preset in PRESETS
+    ]
+    assert [row[:4] for row in table("Drivers", "cameras")] == rows
 
 
 def test_parameters():
@@ -66,4 +71,21 @@ def test_rviz_shows_topics_that_exist():
     view = yaml.safe_load((ROOT / "config/segmentation.rviz").read_text())
     shown = {display["Topic"]["Value"] for display in view["Visualization Manager"]["Displays"]}
     assert "segmentation/overlay" in shown
-    assert shown <= {f"segmentation/{name}" for name in IMAGE_OUTPUTS}
+    assert shown <= {f"segmentation/{name}" for name in OUTPUTS}
+
+
+def test_the_consumers_configs_suit_the_node_and_its_classes():
+    files = {
+        path.stem: yaml.safe_load(path.read_text()) for path in ROOT.glob("config/consumers/*")
+    }
+    nav2, nvblox = (
+        Settings(**files[name]["/**/segmentation"]["ros__parameters"])
+        for name in ("nav2", "nvblox")
+    )
+    costmap = files["nav2"]["local_costmap"]["local_costmap"]["ros__parameters"]
+    source = costmap["semantic_layer"]["camera"]
+    costed = [name for kind in source["class_types"] for name in source[kind]["classes"]]
+    assert tuple(costed) == LabelFilter(NYUDV2_CLASSES, nav2.class_groups).classes.names
+    assert nvblox.mask_classes in NYUDV2_CLASSES.names
+    named = [(entry["label"], entry["name"]) for entry in files["hydra_label_space"]["label_names"]]
+    assert named[1:] == [(entry.id, entry.name) for entry in NYUDV2_CLASSES]

@@ -21,6 +21,8 @@ def assert_refused(process, *words):
         ("device", 0, ["device is 0", "cuda:N"]),
         ("threads", -1, ["threads is -1", "from 0 to"]),
         ("max_time_offset", "soon", ["max_time_offset is 'soon'", "number"]),
+        ("depth_to_color", "1 2 3", ["'1 2 3'", "seven numbers"]),
+        ("class_groups", "seat = chiar", ["'chiar'", "chair"]),
         ("detail", "best", ["'best'", "balanced"]),
         ("model", "/no/such/model", ["/no/such/model", "dcanet"]),
     ],
@@ -59,3 +61,12 @@ def test_stopping_during_start_up_is_clean(loading, stop):
         process.popen.send_signal(stop)
         assert process.exit_status() == 0
     assert process.log == ""
+
+
+@pytest.mark.parametrize("module", ["torch", "cv2"])
+def test_a_library_that_the_interpreter_lacks_is_named_with_the_cure(module, tmp_path):
+    (tmp_path / f"{module}.py").write_text(f"raise ModuleNotFoundError(name={module!r})")
+    with started(
+        env=os.environ | {"PYTHONPATH": f"{tmp_path}:{os.environ['PYTHONPATH']}"}
+    ) as process:
+        assert_refused(process, f"/python cannot import {module}", "python -m colcon build")

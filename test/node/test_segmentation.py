@@ -31,12 +31,6 @@ def process(segmenter):
 
 
 @pytest.fixture
-def prefix(request):
-    """Topic names of the test's own, so that no earlier camera is mistaken for its one."""
-    return "/" + "".join(letter for letter in request.node.name if letter.isalnum())
-
-
-@pytest.fixture
 def camera(peer, prefix, process):
     return Camera(peer, preset_topics(prefix)).wait_until_read()
 
@@ -78,8 +72,10 @@ def test_every_output_matches_the_segmenter(peer, process, camera, confidence, r
     assert classes_from_message(tables.wait_for(lambda: tables.messages)[0]) == with_depth.classes
 
 
-@pytest.mark.parametrize("driver", ["azure_kinect", "kinect_v2", "openni2"])
-def test_finds_a_kinect(driver, peer, prefix, confidence, room, with_depth):
+@pytest.mark.parametrize(
+    "driver", ["orbbec", "azure_kinect", "kinect_v2", "openni2", "oak", "zed", "zed_5_0", "gazebo"]
+)
+def test_finds_each_driver(driver, peer, prefix, confidence, room, with_depth):
     camera = Camera(peer, preset_topics(prefix, driver)).wait_until_read()
     assert equals(with_depth)(confidence.answer(camera, messages_of(room)))
 
@@ -109,7 +105,7 @@ def test_names_the_switch_once_and_takes_depth_that_comes_later(
     camera = Camera(peer, [color, None, info]).wait_until_read()
     for _ in range(3):
         assert equals(without_depth)(confidence.answer(camera, messages_of(room)))
-    (warning,) = process.wait_to_say(f"No depth registered to {color}")
+    (warning,) = process.wait_to_say(f"No depth for {color}")
     assert "align_depth.enable:=true" in warning
     camera.close()
     aligned = Camera(peer, [color, depth, info]).wait_until_read()

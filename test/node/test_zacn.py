@@ -8,6 +8,7 @@ from node.harness import Camera, Viewer, messages_of, preset_topics, started
 
 from rgbd_seg_ros import Segmenter
 from rgbd_seg_ros.ops import DepthAdaptedConv2d
+from rgbd_seg_ros.streams.alignment import Alignment
 from rgbd_seg_ros.streams.frames import frame_from_pair
 from rgbd_seg_ros.streams.images import labels_from_message
 from rgbd_seg_ros.streams.pairing import Pair
@@ -45,7 +46,7 @@ def test_camera_info_sets_the_spacing_of_the_sampling_grid(room, metres):
     wall = replace(room, depth=np.full(room.size, metres, np.float32))
     for lens in LENSES:
         pair = Pair(*messages_of(through(lens, wall)))
-        frame = frame_from_pair(pair, CameraTopics(*preset_topics("/zacn")))
+        frame = frame_from_pair(pair, CameraTopics(*preset_topics("/zacn")), Alignment())
         segmenter(frame.color, frame.depth, frame.intrinsics)
         taps, fx = grids[-1][0, 48, 64], lens[0] * 128 / 640
         assert float(taps[5, 0] - taps[4, 0]) == pytest.approx(

@@ -6,6 +6,7 @@ import pytest
 from rgbd_seg_ros.bags.message_types import BagMessageTypes
 from rgbd_seg_ros.core.errors import InputError
 from rgbd_seg_ros.core.intrinsics import Intrinsics
+from rgbd_seg_ros.streams.alignment import Alignment
 from rgbd_seg_ros.streams.camera_info import camera_info_message
 from rgbd_seg_ros.streams.frames import frame_from_pair
 from rgbd_seg_ros.streams.images import image_message
@@ -33,7 +34,7 @@ GOOD = Pair(image_message(TYPES, header(), COLOR, "rgb8"), depth(), INFO)
 
 @pytest.mark.parametrize("message", [depth(), depth((24, 32)), depth(frame_id="/rgb")])
 def test_registered_depth_is_used_without_a_word(message, caplog):
-    frame = frame_from_pair(replace(GOOD, depth=message), TOPICS)
+    frame = frame_from_pair(replace(GOOD, depth=message), TOPICS, Alignment())
     assert (frame.depth == 1500).all()
     assert frame.intrinsics == INTRINSICS
     assert not caplog.text
@@ -47,6 +48,9 @@ def test_registered_depth_is_used_without_a_word(message, caplog):
         ({"depth": depth(frame_id="ir")}, "frame ir and colour in rgb"),
         ({"depth": depth((36, 64))}, "cannot show the same view. Flip the switch."),
         ({"depth": replace(depth(), encoding="mono8")}, "encoding 'mono8'"),
+        ({"depth": depth(frame_id="ir"), "depth_info": INFO}, "/tf_static, or set depth_to_color"),
+        ({"info": replace(INFO, distortion_model="equidistant", d=np.ones(4))}, "rectified images"),
+        ({"info": replace(INFO, k=np.eye(3).ravel())}, "fit no lens"),
         ({"info": None}, "No CameraInfo has come on /info"),
         ({"info": replace(INFO, k=np.zeros(9), p=np.full(12, np.nan))}, "no calibration"),
         (
@@ -56,7 +60,7 @@ def test_registered_depth_is_used_without_a_word(message, caplog):
     ],
 )
 def test_doubtful_depth_is_left_out_with_the_reason(change, reason, caplog):
-    frame = frame_from_pair(replace(GOOD, **change), TOPICS)
+    frame = frame_from_pair(replace(GOOD, **change), TOPICS, Alignment())
     assert frame.depth is None
     np.testing.assert_array_equal(frame.color, COLOR)
     (warning,) = caplog.messages
@@ -65,15 +69,18 @@ def test_doubtful_depth_is_left_out_with_the_reason(change, reason, caplog):
 
 def test_the_frame_check_can_be_overruled():
     pair = replace(GOOD, depth=depth(frame_id="ir"))
-    assert frame_from_pair(pair, TOPICS, assume_registered=True).depth is not None
+    assert frame_from_pair(pair, TOPICS, Alignment(assume_registered=True)).depth is not None
 
 
 def test_a_rectified_topic_takes_its_intrinsics_from_p():
     pair = replace(GOOD, info=replace(INFO, p=INFO.p * 2))
-    assert frame_from_pair(pair, TOPICS).intrinsics.fx == 50
-    assert frame_from_pair(pair, replace(TOPICS, color="/image_color_rect")).intrinsics.fx == 100
+    assert frame_from_pair(pair, TOPICS, Alignment()).intrinsics.fx == 50
+    assert (
+        frame_from_pair(pair, replace(TOPICS, color="/image_color_rect"), Alignment()).intrinsics.fx
+        == 100
+    )
 
 
 def test_unusable_colour_is_an_error():
     with pytest.raises(InputError, match="colour image"):
-        frame_from_pair(replace(GOOD, color=depth()), TOPICS)
+        frame_from_pair(replace(GOOD, color=depth()), TOPICS, Alignment())

@@ -4,7 +4,7 @@ from hypothesis import strategies as st
 
 from rgbd_seg_ros.core.errors import InputError
 from rgbd_seg_ros.streams.cameras import PRESETS
-from rgbd_seg_ros.streams.topics import CameraTopics, check_camera, choose_topics
+from rgbd_seg_ros.streams.topics import CameraTopics, check_camera, choose_topics, is_rectified
 
 # Every Image topic of each driver: its prefix, the colour, the registered depth, then the rest.
 DRIVERS = {
@@ -20,6 +20,11 @@ DRIVERS = {
         "/kinect2",
         ["qhd/image_color_rect", "qhd/image_depth_rect", "hd/image_color_rect", "sd/image_depth"],
     ),
+    "orbbec": ("/camera", ["color/image_raw", "depth/image_raw", "ir/image_raw"]),
+    "oak": ("/oak", ["rgb/image_raw", "stereo/image_raw", "rgb/image_rect"]),
+    "zed": ("/zed/zed_node", ["rgb/color/rect/image", "depth/depth_registered"]),
+    "zed_5_0": ("/zed/zed_node", ["rgb/image_rect_color", "depth/depth_registered"]),
+    "gazebo": ("/rgbd_camera", ["image", "depth_image"]),
     "openni2": ("/camera", ["rgb/image_raw", "depth/image_raw", "depth/image", "ir/image_raw"]),
 }
 
@@ -35,7 +40,7 @@ def test_finds_each_driver_unasked_and_by_name(driver):
     found = choose_topics(images)
     assert [found.color, found.depth] == images[:2]
     assert found.info == images[0].rpartition("/")[0] + "/camera_info"
-    assert choose_topics(images, driver) == found
+    assert choose_topics(images, driver.upper()) == found
 
 
 @given(
@@ -49,16 +54,40 @@ def test_prefix_and_order_do_not_matter(driver, prefix, data):
     assert [found.color, found.depth] == images[:2]
 
 
-def test_kinect_v1_gives_colour_but_not_its_unregistered_depth():
-    found = choose_topics(["/kinect/image_raw", "/kinect/depth/image_raw"])
-    assert (found.color, found.depth) == ("/kinect/image_raw", None)
-    assert "register" in found.depth_cure
+@pytest.mark.parametrize(
+    ("color", "depth"),
+    [
+        ("/kinect/image_raw", "/kinect/depth/image_raw"),
+        ("/camera/color/image_raw", "/camera/depth/image_rect_raw"),
+    ],
+)
+def test_unregistered_depth_is_taken_with_its_camera_info_and_known_as_such(color, depth):
+    found = choose_topics([color, depth])
+    assert (found.color, found.depth, found.registered) == (color, depth, False)
+    assert found.depth_info == depth.rpartition("/")[0] + "/camera_info"
 
 
-def test_realsense_without_alignment_names_the_switch():
-    found = choose_topics(["/camera/color/image_raw", "/camera/depth/image_rect_raw"])
-    assert found.depth is None
-    assert "align_depth.enable:=true" in found.depth_cure
+def test_compressed_topics_serve_only_where_raw_ones_are_absent():
+    color, depth, _ = topics_of("realsense")
+    compressed = [
+        f"{topic}/{end}" for topic in (color, depth) for end in ("compressed", "compressedDepth")
+    ]
+    assert choose_topics([color, depth, *compressed]) == choose_topics([color, depth])
+    for found in (choose_topics(compressed), choose_topics(compressed, color=color, depth=depth)):
+        assert (found.color, found.depth) == (f"{color}/compressed", f"{depth}/compressedDepth")
+        assert found.info == "/camera/camera/color/camera_info"
+
+
+@pytest.mark.parametrize(
+    ("topic", "rectified"),
+    [
+        ("/rgb/color/rect/image/compressed", True),
+        ("/depth/image_rect_raw", True),
+        ("/rect_robot/direct_image", False),
+    ],
+)
+def test_a_topics_name_tells_whether_it_is_rectified(topic, rectified):
+    assert is_rectified(topic) == rectified
 
 
 def test_colour_alone_names_the_switch_of_every_driver_that_it_could_be():
@@ -103,7 +132,7 @@ def test_given_topics_win():
 
 
 def test_camera_names_are_checked():
-    for camera in ("auto", "/left", *(preset.name for preset in PRESETS)):
+    for camera in ("Auto", "/left", *(preset.name for preset in PRESETS)):
         check_camera(camera)
     with pytest.raises(InputError, match=r"'realsens'.*realsense"):
         check_camera("realsens")

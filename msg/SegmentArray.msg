@@ -1,0 +1,2 @@
+std_msgs/Header header  # The colour image's.
+Segment[] segments  # Largest first.
