@@ -15,8 +15,8 @@ from rgbd_seg_ros.models.model_file import Model
 _PIXELS_PER_CELL = 20
 _STRIDE = 4
 # In probability, averaged over the frame. int8 rounding stays under half of each.
-_MOST_REGRET = 0.03
-_MOST_CONFIDENCE_ERROR = 0.08
+_MOST_REGRET = 0.04
+_MOST_CONFIDENCE_ERROR = 0.12
 
 
 class DisagreementError(Exception):

@@ -3,17 +3,18 @@
 import math
 from typing import Any
 
+from rgbd_seg_ros.core.kernels import kernel
 from rgbd_seg_ros.sim.boxes import Vector
 from rgbd_seg_ros.sim.scene import Scene
 from rgbd_seg_ros.sim.shadows import face_axes
 from rgbd_seg_ros.sim.tracing import MISS, bulge, local_point, trace
-from rgbd_seg_ros.sim.vectors import add, clamp, divide, dot, kernel, multiply, rotate, unit, vector
+from rgbd_seg_ros.sim.vectors import add, clamp, divide, dot, multiply, rotate, unit, vector
 
 _BLACK = (0.0, 0.0, 0.0)
 _AMBIENT = (0.60, 0.55, 0.48)
 
 
-@kernel
+@kernel()
 def cast_rays(scene: Scene, origin: Vector, rays: Any, colors: Any, depth: Any, boxes: Any) -> None:
     """Fill the last three, which have a row for each ray. Colours are linear."""
     for ray in range(len(rays)):
@@ -26,7 +27,7 @@ def cast_rays(scene: Scene, origin: Vector, rays: Any, colors: Any, depth: Any, 
         depth[ray], boxes[ray] = distance, index
 
 
-@kernel
+@kernel()
 def _shade(scene: Scene, index: int, point: Vector, view: Vector) -> Vector:
     shape, surface = scene.geometry.shapes[index], scene.surfaces[index]
     core, radii = vector(shape["core"]), vector(shape["radii"])
@@ -67,7 +68,7 @@ def _shade(scene: Scene, index: int, point: Vector, view: Vector) -> Vector:
     return add(highlight, multiply(albedo, add(light, (1.0, 1.0, 1.0), surface["glow"])), 1.0)
 
 
-@kernel
+@kernel()
 def _bilinear(texels: Any, first: int, columns: int, rows: int, u: float, v: float) -> Vector:
     x, y = max(u * columns - 0.5, 0.0), max(v * rows - 0.5, 0.0)
     total, weights = _BLACK, 1e-9

@@ -6,9 +6,10 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from rgbd_seg_ros.core.kernels import kernel
 from rgbd_seg_ros.sim.boxes import Vector
 from rgbd_seg_ros.sim.tracing import MISS, Geometry, bulge, trace
-from rgbd_seg_ros.sim.vectors import add, divide, kernel, multiply, rotate, unit, vector
+from rgbd_seg_ros.sim.vectors import add, divide, multiply, rotate, unit, vector
 
 _TEXEL_METRES = 0.06
 _AMBIENT_RAYS = 48
@@ -31,7 +32,7 @@ class Shadows(NamedTuple):
     """The share of ambient light that arrives, then the share of each of two lights."""
 
 
-@kernel
+@kernel()
 def face_axes(axis: int) -> tuple[int, int]:
     """The axes along a face's columns and rows."""
     return (1 if axis == 0 else 0), (1 if axis == 2 else 2)
@@ -51,7 +52,7 @@ def trace_shadows(geometry: Geometry, lights: tuple[Light, Light]) -> Shadows:
     return shadows
 
 
-@kernel
+@kernel()
 def _fill(shadows: Shadows, geometry: Geometry, lights: Any) -> None:
     on_face = np.empty(3)
     for index, shape in enumerate(geometry.shapes):
@@ -76,7 +77,7 @@ def _fill(shadows: Shadows, geometry: Geometry, lights: Any) -> None:
                     shares[1 + light] = _light_share(geometry, point, lights[light])
 
 
-@kernel
+@kernel()
 def _ambient_share(geometry: Geometry, point: Vector, normal: Vector) -> float:
     total = 0.0
     for ray in range(_AMBIENT_RAYS):
@@ -88,7 +89,7 @@ def _ambient_share(geometry: Geometry, point: Vector, normal: Vector) -> float:
     return total / (_AMBIENT_RAYS * _AMBIENT_REACH)
 
 
-@kernel
+@kernel()
 def _light_share(geometry: Geometry, point: Vector, light: Any) -> float:
     clear = 0
     for ray in range(_LIGHT_RAYS):

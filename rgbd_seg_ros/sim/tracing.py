@@ -7,8 +7,9 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from rgbd_seg_ros.core.kernels import kernel
 from rgbd_seg_ros.sim.boxes import Box, Vector
-from rgbd_seg_ros.sim.vectors import add, clamp, divide, dot, kernel, rotate, vector
+from rgbd_seg_ros.sim.vectors import add, clamp, divide, dot, rotate, vector
 
 MISS = -1
 _NEWTON_STEPS = 30
@@ -59,7 +60,7 @@ def _tree(low: NDArray[Any], high: NDArray[Any], members: NDArray[Any]) -> list[
     return [(*bounds, MISS, 1 + len(children)), *children]
 
 
-@kernel
+@kernel()
 def trace(geometry: Geometry, origin: Vector, direction: Vector, limit: float) -> tuple[float, int]:
     """The nearest box before `limit`, and its distance in lengths of `direction`."""
     shapes, nodes = geometry
@@ -78,18 +79,18 @@ def trace(geometry: Geometry, origin: Vector, direction: Vector, limit: float) -
     return limit, nearest
 
 
-@kernel
+@kernel()
 def local_point(shape: Any, point: Vector) -> Vector:
     return rotate(shape["to_local"], add(point, vector(shape["center"]), -1.0))
 
 
-@kernel
+@kernel()
 def bulge(shape: Any, local: Vector) -> Vector:
     """From the core to a point, in radii: a unit vector on the surface."""
     return divide(add(local, clamp(local, vector(shape["core"])), -1.0), vector(shape["radii"]))
 
 
-@kernel
+@kernel()
 def _hit(shape: Any, origin: Vector, direction: Vector) -> float:
     origin, direction = local_point(shape, origin), rotate(shape["to_local"], direction)
     radii = vector(shape["radii"])
@@ -110,13 +111,13 @@ def _hit(shape: Any, origin: Vector, direction: Vector) -> float:
     return math.inf
 
 
-@kernel
+@kernel()
 def _inverse(direction: Vector) -> Vector:
     # The tiny term keeps 0 times infinity out of rays that run along a face.
     return divide((1.0, 1.0, 1.0), add(direction, (1.0, 1.0, 1.0), 1e-30))
 
 
-@kernel
+@kernel()
 def _enter(low: Vector, high: Vector, origin: Vector, inverse: Vector) -> float:
     near, far = 0.0, math.inf
     for axis in range(3):

@@ -1,52 +1,45 @@
 """Three-vectors for Numba kernels. They are tuples, which unlike arrays stay in registers."""
 
 import math
-from collections.abc import Callable
-from typing import Any, TypeVar, cast
+from typing import Any
 
-import numba
 import numpy as np
 
+from rgbd_seg_ros.core.kernels import kernel
 from rgbd_seg_ros.sim.boxes import Vector
 
-Function = TypeVar("Function", bound=Callable[..., Any])
 
-
-def kernel(function: Function) -> Function:
-    return cast(Function, numba.njit(cache=True, nogil=True, error_model="numpy")(function))
-
-
-@kernel
+@kernel()
 def vector(array: Any) -> Vector:
     return np.float64(array[0]), np.float64(array[1]), np.float64(array[2])
 
 
-@kernel
+@kernel()
 def add(a: Vector, b: Vector, times: float) -> Vector:
     return a[0] + times * b[0], a[1] + times * b[1], a[2] + times * b[2]
 
 
-@kernel
+@kernel()
 def multiply(a: Vector, b: Vector) -> Vector:
     return a[0] * b[0], a[1] * b[1], a[2] * b[2]
 
 
-@kernel
+@kernel()
 def divide(a: Vector, b: Vector) -> Vector:
     return a[0] / b[0], a[1] / b[1], a[2] / b[2]
 
 
-@kernel
+@kernel()
 def dot(a: Vector, b: Vector) -> float:
     return a[0] * b[0] + a[1] * b[1] + a[2] * b[2]
 
 
-@kernel
+@kernel()
 def unit(a: Vector) -> Vector:
     return add((0.0, 0.0, 0.0), a, 1 / math.sqrt(dot(a, a)))
 
 
-@kernel
+@kernel()
 def clamp(a: Vector, limit: Vector) -> Vector:
     return (
         min(max(a[0], -limit[0]), limit[0]),
@@ -55,7 +48,7 @@ def clamp(a: Vector, limit: Vector) -> Vector:
     )
 
 
-@kernel
+@kernel()
 def rotate(matrix: Any, a: Vector) -> Vector:
     return (
         matrix[0, 0] * a[0] + matrix[0, 1] * a[1] + matrix[0, 2] * a[2],
