@@ -55,9 +55,9 @@ class SelfAttention(nn.Module):
         self.projections = nn.Conv2d(channels, 3 * channels, 1)
 
     def forward(self, features: Tensor) -> Tensor:
-        tokens = self.projections(features).flatten(2).mT[:, None].contiguous()
+        tokens = self.projections(features).flatten(2).transpose(1, 2)[:, None].contiguous()
         attended = F.scaled_dot_product_attention(*tokens.chunk(3, dim=-1))
-        return attended[:, 0].mT.reshape(features.shape)
+        return attended[:, 0].transpose(1, 2).reshape(features.shape)
 
 
 class SqueezedAttention(nn.Module):
