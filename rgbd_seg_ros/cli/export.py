@@ -6,6 +6,7 @@ from typing import Annotated
 import typer
 
 from rgbd_seg_ros.cli.options import Model
+from rgbd_seg_ros.core.errors import InputError
 
 
 def export(
@@ -16,5 +17,7 @@ def export(
     from rgbd_seg_ros.models.catalog import find_model
     from rgbd_seg_ros.models.model_file import load_model, save_model
 
+    if output.suffix.lower() != ".safetensors":
+        raise InputError(f"{output} would hold safetensors. End its name in .safetensors.")
     save_model(load_model(find_model(model)), output, self_contained=True)
     typer.echo(f"Wrote {output}")

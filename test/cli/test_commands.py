@@ -64,6 +64,7 @@ def test_an_error_is_one_line(rgbd_seg, bag):
     message = rgbd_seg("eval", bag, "--model", "[bold]nope", status=1)
     assert message.startswith("Error: There is no model '[bold]nope'")
     assert message.count("\n") == 1
+    assert "End its name in .safetensors" in rgbd_seg("export", bag / "model.onnx", status=1)
     assert "40 classes and the bag 3" in rgbd_seg("eval", bag, "--plain", status=1)
 
 

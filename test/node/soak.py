@@ -7,14 +7,17 @@ import itertools
 import re
 import statistics
 import sys
+import tempfile
 import time
 from dataclasses import replace
 from pathlib import Path
 
 import rclpy
 from node.harness import Camera, messages_of, preset_topics, started
+from node.model_faults import environment_with_faults, marked
 from rgbd_seg_ros.msg import SegmentArray
-from sensor_msgs.msg import Image, PointCloud2
+from sensor_msgs.msg import CompressedImage, Image, PointCloud2
+from transports import picture_file
 
 from rgbd_seg_ros.core.frames import Frame
 from rgbd_seg_ros.node.process import start_ros, stop_ros
@@ -33,7 +36,11 @@ def variants(room):
     uncalibrated[2].k, uncalibrated[2].p = [float("nan")] * 9, [0.0] * 12
     half = Frame(room.color[::2, ::2], room.depth[::2, ::2], room.intrinsics.scaled(0.5, 0.5))
     millimetres = messages_of(replace(room, depth=room.depth * 1000))
-    broken = cut, empty, unregistered, uncalibrated, millimetres, messages_of(half)
+    jpeg = messages_of(room)
+    picture = picture_file(room.depth.astype("u1"), "jpg")
+    jpeg[1] = CompressedImage(format="16UC1; jpeg compressed mono8", data=picture)
+    broken = [cut, empty, unregistered, uncalibrated, millimetres, messages_of(half), jpeg]
+    broken += [marked(room, fault) for fault in (1, 2, 3)]
     restamped = (lambda t: (t, t - 0.7), lambda t: (0, t), lambda t: (t - 500, t - 500))
     return [(messages, lambda t: (t, t)) for messages in (messages_of(room), *broken)] + [
         (messages_of(room), stamps) for stamps in restamped
@@ -42,7 +49,8 @@ def variants(room):
 
 def stream(node, process, minutes):
     healthy, *faults = variants(render_room())
-    camera, sent, latencies = Camera(node, preset_topics("/soak")).wait_until_read(), {}, []
+    topics, sent, latencies = preset_topics("/soak"), {}, []
+    camera, depth_kind = Camera(node, topics).wait_until_read(), Image
 
     def note(label):
         if when := sent.pop((label.header.stamp.sec, label.header.stamp.nanosec), None):
@@ -59,6 +67,11 @@ def stream(node, process, minutes):
             message.header.stamp.sec, message.header.stamp.nanosec = divmod(int(stamp * 1e9), 10**9)
         if seconds >= FAULT_SECONDS:
             sent[messages[0].header.stamp.sec, messages[0].header.stamp.nanosec] = time.monotonic()
+        if type(messages[1]) is not depth_kind:  # The driver restarts with another transport.
+            camera.close()
+            depth_kind = type(messages[1])
+            depth = topics[1] + ("" if depth_kind is Image else "/compressed")
+            camera = Camera(node, [topics[0], depth, topics[2]], kinds=[*map(type, messages)])
         camera.publish(messages)
         while (wait := start + tick / RATE - time.monotonic()) > 0:
             rclpy.spin_once(node, timeout_sec=wait)
@@ -79,8 +92,9 @@ if __name__ == "__main__":
     isolate()
     start_ros()
     peer = rclpy.create_node("soak")
-    with started() as segmentation:
-        stream(peer, segmentation, int(sys.argv[1]))
-    print(f"Exit {segmentation.exit_status()}, {len(segmentation.said('Traceback'))} tracebacks")
+    folder = tempfile.TemporaryDirectory()
+    with folder, started(env=environment_with_faults(Path(folder.name)), device="cpu") as process:
+        stream(peer, process, int(sys.argv[1]))
+    print(f"Exit {process.exit_status()}, {len(process.said('Traceback'))} tracebacks")
     peer.destroy_node()
     stop_ros()

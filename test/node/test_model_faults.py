@@ -1,40 +1,16 @@
 """A model that is slower than its camera, and that fails on some frames."""
 
-import os
 import time
-from dataclasses import replace
 
 import pytest
 from diagnostic_msgs.msg import DiagnosticArray
 from node.harness import Camera, Viewer, messages_of, preset_topics, started
-
-# A frame's top left corner says what is to go wrong with it.
-FAULTS = """
-import time, numpy, torch
-from functools import partial
-from rgbd_seg_ros.inference.runtimes import cpu
-
-def with_faults(predict, inputs):
-    probabilities = predict(inputs)
-    match inputs.color[0, :, 0, 0].tolist():
-        case [1, 1, 1]:
-            raise torch.cuda.OutOfMemoryError
-        case [2, 2, 2]:
-            probabilities[5, 5] = numpy.nan
-        case [3, 3, 3]:
-            time.sleep(0.3)
-    return probabilities
-
-real = cpu.CpuRuntime.__init__
-cpu.CpuRuntime.__init__ = lambda *given: real(*given[:-1], partial(with_faults, given[-1]))
-"""
+from node.model_faults import environment_with_faults, marked
 
 
 @pytest.fixture(scope="module")
 def process(segmenter, tmp_path_factory):
-    folder = tmp_path_factory.mktemp("faults")
-    (folder / "sitecustomize.py").write_text(FAULTS)
-    environment = os.environ | {"PYTHONPATH": f"{folder}:{os.environ['PYTHONPATH']}"}
+    environment = environment_with_faults(tmp_path_factory.mktemp("faults"))
     with started(env=environment, device="cpu") as process:
         yield process
     assert process.exit_status() == 0
@@ -47,12 +23,6 @@ def link(peer, prefix, process, room):
     labels = Viewer(peer, "/segmentation/label", process)
     labels.answer(camera, messages_of(room))
     return camera, labels
-
-
-def marked(room, fault):
-    color = room.color.copy()
-    color[:8, :8] = fault
-    return messages_of(replace(room, color=color))
 
 
 @pytest.mark.parametrize(("fault", "reason"), [(1, "out of memory"), (2, "not finite")])
