@@ -57,6 +57,12 @@ def check_sides(width: int, height: int, kind: str) -> None:
         raise InputError(f"{image} is too large. Use at most {MAX_SIDE} pixels a side.")
 
 
+def shape_difference(depth: Depth, frame: Frame) -> float:
+    """By what share the aspect ratio of `depth` differs from that of the frame's colour."""
+    (height, width), (depth_height, depth_width) = frame.size, depth.shape
+    return float(abs(depth_width * height / (depth_height * width) - 1))
+
+
 def depth_in_metres(depth: Depth) -> NDArray[np.float32]:
     """A float32 copy in metres, with every hole 0."""
     metres = depth.astype(np.float32)

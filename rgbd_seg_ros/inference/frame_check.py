@@ -3,7 +3,7 @@
 import numpy as np
 
 from rgbd_seg_ros.core.errors import InputError
-from rgbd_seg_ros.core.frames import MAX_SIDE, Frame, refuse_float_millimetres
+from rgbd_seg_ros.core.frames import MAX_SIDE, Frame, refuse_float_millimetres, shape_difference
 from rgbd_seg_ros.core.intrinsics import Intrinsics
 
 MAX_ASPECT_RATIO = 16
@@ -42,7 +42,7 @@ def check_frame(frame: Frame) -> None:
             f"Depth is {_describe(depth)}. Give a height x width array of float metres or uint16 "
             "millimetres, or None."
         )
-    if abs(depth.shape[1] * height / (depth.shape[0] * width) - 1) > _ASPECT_TOLERANCE:
+    if shape_difference(depth, frame) > _ASPECT_TOLERANCE:
         raise InputError(
             f"Depth is {depth.shape[1]}x{depth.shape[0]} and colour {width}x{height}, so they do "
             "not cover the same view. Give depth that is registered to colour, or None."

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 
 from rgbd_seg_ros.core.errors import InputError
-from rgbd_seg_ros.core.frames import Depth, Frame, depth_in_metres
+from rgbd_seg_ros.core.frames import Depth, Frame, depth_in_metres, shape_difference
 from rgbd_seg_ros.geometry.registration import register_depth
 from rgbd_seg_ros.streams.camera_info import exact_intrinsics
 from rgbd_seg_ros.streams.pairing import Pair
@@ -56,8 +56,8 @@ class Alignment:
 
 
 def _check_same_shape(frame: Frame, depth: Depth, topics: CameraTopics) -> None:
-    (height, width), (depth_height, depth_width) = frame.size, depth.shape
-    if abs(depth_width * height / (depth_height * width) - 1) > _MAX_SHAPE_DIFFERENCE:
+    if shape_difference(depth, frame) > _MAX_SHAPE_DIFFERENCE:
+        (height, width), (depth_height, depth_width) = frame.size, depth.shape
         raise InputError(
             f"Depth is {depth_width}x{depth_height} and colour {width}x{height}, so they cannot "
             f"show the same view. {topics.depth_cure}"
