@@ -1,7 +1,7 @@
 """The way in for programs: frames in, labels out."""
 
-import threading
-from collections.abc import Iterator
+import queue
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import lru_cache, partial
 from pathlib import Path
@@ -16,13 +16,18 @@ from rgbd_seg_ros.core.errors import ModelError, RgbdSegError
 from rgbd_seg_ros.core.frames import Depth, Frame, Segmentation
 from rgbd_seg_ros.core.intrinsics import Intrinsics
 from rgbd_seg_ros.core.settings import check_choice
+from rgbd_seg_ros.geometry.pinhole import Size
 from rgbd_seg_ros.inference.frame_check import check_frame
+from rgbd_seg_ros.inference.runtimes.base import Runtime
 from rgbd_seg_ros.inference.runtimes.plain import PlainRuntime
-from rgbd_seg_ros.inference.selection import choose_device, choose_runtime, limit_threads
+from rgbd_seg_ros.inference.selection import choose_device, choose_runtime, share_threads
 from rgbd_seg_ros.models.catalog import find_model
 from rgbd_seg_ros.models.model_file import load_model
 
 _KEPT_ASPECT_RATIOS = 4
+
+Lane = Callable[[Size], Runtime]
+"""Gives its own runtime for a grid of cells."""
 
 
 @contextmanager
@@ -36,11 +41,12 @@ def _explaining_gpu_memory() -> Iterator[None]:
 
 
 class Segmenter:
-    """Labels RGB-D frames. Any thread may call it; calls take turns.
+    """Labels RGB-D frames. Any thread may call it.
 
     `model` is a shipped model's name or a path. `detail` is fast, balanced or fine. `device` is
     auto, cpu, cuda or cuda:N. `threads` caps the CPU threads, torch's included. With `tuned=False`
-    the network runs as it was trained, in float32.
+    the network runs as it was trained, in float32. Up to `lanes` calls run at once, each on its
+    share of the threads; None picks the count that labels most frames a second.
 
     It is ready for 4:3 frames when made. The first frame of another aspect ratio takes longer.
     """
@@ -53,19 +59,22 @@ class Segmenter:
         *,
         threads: int | None = None,
         tuned: bool = True,
+        lanes: int | None = 1,
     ) -> None:
         self.detail = str(detail).strip().lower()
         check_choice("detail", self.detail, tuple(CELL_BUDGETS))
         target = choose_device(device)
-        limit_threads(threads)
+        self.lanes, threads = share_threads(target, threads, lanes)
         self.model = load_model(find_model(model))
         self.classes: ClassTable = self.model.classes
         build = partial(choose_runtime, threads=threads) if tuned else PlainRuntime
-        self._runtime_for = lru_cache(_KEPT_ASPECT_RATIOS)(partial(build, self.model))
-        self._lock = threading.Lock()
+        self._free_lanes: queue.SimpleQueue[Lane] = queue.SimpleQueue()
         with _explaining_gpu_memory():
             self.model.network.to(target)
-            first = self._runtime_for(cell_grid(3, 4, self.detail))
+            for _ in range(self.lanes):
+                lane = lru_cache(_KEPT_ASPECT_RATIOS)(partial(build, self.model))
+                first = lane(cell_grid(3, 4, self.detail))
+                self._free_lanes.put(lane)
         self.runtime: str = first.name
         """The path that labelled the last frame, such as "OpenVINO int8 on cpu"."""
 
@@ -79,8 +88,8 @@ class Segmenter:
         """
         frame = Frame(color, depth, intrinsics)
         check_frame(frame)
-        with self._lock, _explaining_gpu_memory():
-            runtime = self._runtime_for(cell_grid(*frame.size, self.detail))
+        with self._lane() as lane, _explaining_gpu_memory():
+            runtime = lane(cell_grid(*frame.size, self.detail))
             self.runtime = runtime.name
             decoded = runtime(frame)
         if not decoded.finite:
@@ -89,3 +98,11 @@ class Segmenter:
                 "Check the intrinsics, or train the model again with a lower learning rate."
             )
         return Segmentation(decoded.images[0], decoded.images[1], self.classes)
+
+    @contextmanager
+    def _lane(self) -> Iterator[Lane]:
+        lane = self._free_lanes.get()
+        try:
+            yield lane
+        finally:
+            self._free_lanes.put(lane)

@@ -22,6 +22,8 @@ from rgbd_seg_ros.ops.kernels import has_triton
 
 _log = logging.getLogger(__name__)
 
+_MOST_LANES = 4  # Each holds its own copy of the model.
+
 
 def choose_device(device: str) -> torch.device:
     name = str(device).strip().lower()
@@ -43,6 +45,22 @@ def limit_threads(threads: int | None) -> None:
         if threads < 1:
             raise InputError(f"threads is {threads}. Use at least 1.")
         torch.set_num_threads(threads)
+
+
+def share_threads(
+    device: torch.device, threads: int | None, lanes: int | None
+) -> tuple[int, int | None]:
+    """How many calls run at once, and the cap on each one's threads."""
+    limit_threads(threads)
+    cores = torch.get_num_threads()
+    if lanes is None:
+        # Whole frames side by side never wait for each other, as a layer's threads do.
+        lanes = 1 if device.type == "cuda" else min(cores, _MOST_LANES)
+    if lanes < 1:
+        raise InputError(f"lanes is {lanes}. Use at least 1.")
+    if lanes > 1:
+        limit_threads(threads := max(1, cores // lanes))
+    return lanes, threads
 
 
 def release_memory() -> None:

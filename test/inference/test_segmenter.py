@@ -1,4 +1,5 @@
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 
 import numpy as np
 import pytest
@@ -74,6 +75,17 @@ def test_threads_get_their_own_frames_labels(segmenter, frame):
         np.testing.assert_array_equal(list(pool.map(label, colors * 2)), [*map(label, colors)] * 2)
 
 
+def test_lanes_share_the_threads_and_give_the_same_labels(segmenter, frame, request):
+    request.addfinalizer(partial(torch.set_num_threads, torch.get_num_threads()))
+    side_by_side = Segmenter(request.node.callspec.params["segmenter"], threads=2, lanes=2)
+    assert (side_by_side.lanes, torch.get_num_threads()) == (2, 1)
+    colors = [np.roll(frame.color, 50 * n, axis=1) for n in range(4)]
+    with ThreadPoolExecutor(3) as pool:
+        results = pool.map(lambda color: side_by_side(color, frame.depth, frame.intrinsics), colors)
+    for color, result in zip(colors, results, strict=True):
+        assert np.array_equal(result.labels, segmenter(color, frame.depth, frame.intrinsics).labels)
+
+
 COLOR, DEPTH = np.zeros((48, 64, 3), np.uint8), np.ones((48, 64), np.float32)
 
 
@@ -104,6 +116,7 @@ def test_a_bad_frame_is_refused_with_the_cure(segmenter, color, depth, intrinsic
         ({"device": "gpu"}, "auto, cpu, cuda or cuda:N"),
         ({"device": "cuda:77"}, "Use auto or cpu"),
         ({"threads": 0}, "at least 1"),
+        ({"lanes": 0}, "at least 1"),
     ],
 )
 def test_a_bad_setting_is_refused_with_the_cure(settings, message):

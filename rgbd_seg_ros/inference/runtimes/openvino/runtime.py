@@ -2,6 +2,7 @@
 
 import io
 import logging
+import threading
 from functools import partial
 from typing import Any
 
@@ -20,6 +21,7 @@ from rgbd_seg_ros.models.model_file import Model
 from rgbd_seg_ros.models.network import Inputs
 
 _log = logging.getLogger(__name__)
+_compiling = threading.Lock()  # A second lane waits, and then finds the first one's result.
 
 
 def openvino_runtime(model: Model, cells: Size, precision: str, threads: int | None) -> CpuRuntime:
@@ -35,16 +37,16 @@ def openvino_runtime(model: Model, cells: Size, precision: str, threads: int | N
     settings = [shared | {"INFERENCE_PRECISION_HINT": kind} for kind in ("f32", float_type)]
     processor = core.get_property("CPU", "FULL_DEVICE_NAME")
     cache = CompiledCache(model, cells, precision, float_type, ov.get_version(), processor)
-    if stored := cache.read():
-        compiled = [
-            core.import_model(io.BytesIO(b), "CPU", s)
-            for b, s in zip(stored, settings, strict=True)
-        ]
-    else:
-        _log.info("Compiling the model for this processor. Later starts will be quicker.")
-        graphs = split_off_geometry(convert(model, cells, int8=precision == "int8"))
-        compiled = [core.compile_model(g, "CPU", s) for g, s in zip(graphs, settings, strict=True)]
-        cache.write([part.export_model().getvalue() for part in compiled])
+    with _compiling:
+        if stored := cache.read():
+            parts, load = map(io.BytesIO, stored), core.import_model
+        else:
+            _log.info("Compiling the model for this processor. Later starts will be quicker.")
+            graph = convert(model, cells, int8=precision == "int8")
+            parts, load = iter(split_off_geometry(graph)), core.compile_model
+        compiled = [load(part, "CPU", each) for part, each in zip(parts, settings, strict=True)]
+        if not stored:
+            cache.write([part.export_model().getvalue() for part in compiled])
     geometry, features = (
         partial(part.create_infer_request().infer, share_inputs=True, share_outputs=True)
         for part in compiled
