@@ -1,9 +1,7 @@
 """A data set to one labelled bag a split."""
 
 import os
-from collections import deque
-from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import Future, ThreadPoolExecutor
+from collections.abc import Callable, Iterable
 from contextlib import ExitStack
 from dataclasses import replace
 from pathlib import Path
@@ -15,6 +13,7 @@ from rgbd_seg_ros.core.errors import DataError, InputError
 from rgbd_seg_ros.core.files import atomic_output
 from rgbd_seg_ros.core.frames import LabelledFrame
 from rgbd_seg_ros.core.nyudv2 import LABEL_SETS
+from rgbd_seg_ros.core.parallel import map_ahead
 
 # Beyond this the one thread that writes is the limit.
 _MAX_THREADS = 16
@@ -47,25 +46,11 @@ def convert_source(
             raise DataError(f"{sample.name}: {error}") from error
         return replace(frame, labels=label_set.from_published[frame.labels])
 
+    threads = min(os.cpu_count() or 1, _MAX_THREADS)
     with ExitStack() as stack:
         paths = {
             split: stack.enter_context(atomic_output(folder / split)) for split in source.splits
         }
         for split, samples in source.splits.items():
-            frames = track(_load_ahead(load, samples), split, len(samples))
+            frames = track(map_ahead(load, samples, threads), split, len(samples))
             write_labelled_bag(paths[split], frames, label_set.classes)
-
-
-def _load_ahead(
-    load: Callable[[Sample], LabelledFrame], samples: Iterable[Sample]
-) -> Iterator[LabelledFrame]:
-    """In order, on every core. `Executor.map` would load without bound when the disk is slow."""
-    threads = min(os.cpu_count() or 1, _MAX_THREADS)
-    pending: deque[Future[LabelledFrame]] = deque()
-    with ThreadPoolExecutor(threads) as pool:
-        for sample in samples:
-            pending.append(pool.submit(load, sample))
-            if len(pending) > 2 * threads:
-                yield pending.popleft().result()
-        while pending:
-            yield pending.popleft().result()

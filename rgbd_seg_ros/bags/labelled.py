@@ -1,12 +1,13 @@
 """Labelled bags: a camera's topics, plus the true labels and their class table."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from itertools import groupby
 from pathlib import Path
 
+from rgbd_seg_ros.bags.decoding import decode
 from rgbd_seg_ros.bags.frames import check_frame, depth_in_millimetres
-from rgbd_seg_ros.bags.message_types import BagMessageTypes
-from rgbd_seg_ros.bags.reader import open_bag, read_messages
+from rgbd_seg_ros.bags.message_types import TYPES, header_at
+from rgbd_seg_ros.bags.recording import Recording, open_recording
 from rgbd_seg_ros.bags.writer import new_bag
 from rgbd_seg_ros.core.classes import ClassTable
 from rgbd_seg_ros.core.errors import DataError, InputError
@@ -36,7 +37,6 @@ _REQUIRED_TYPES = {
     COLOR_TOPIC: "sensor_msgs/msg/Image",
     CAMERA_INFO_TOPIC: "sensor_msgs/msg/CameraInfo",
 }
-_TYPES = BagMessageTypes()
 
 
 class LabelledBag:
@@ -44,17 +44,16 @@ class LabelledBag:
 
     def __init__(self, path: Path | str) -> None:
         self.path = Path(path)
-        with open_bag(self.path) as reader:
-            topics = reader.topics
+        with open_recording(self.path) as recording:
+            _check_whole(recording)
             for topic, typename in _REQUIRED_TYPES.items():
-                found = topics.get(topic)
-                if not (found and found.msgcount and found.msgtype == typename):
+                if topic not in recording.counts(typename):
                     raise DataError(
                         f"{path} is not a labelled bag: it has no {typename} on {topic}. "
                         "Make one with `rgbd-seg convert`."
                     )
-            self._length = topics[LABEL_TOPIC].msgcount
-            tables = [table for _, table in read_messages(reader, [CLASSES_TOPIC])]
+            self._length = recording.counts(_REQUIRED_TYPES[LABEL_TOPIC])[LABEL_TOPIC]
+            tables = [table for _, table in _read(recording, [CLASSES_TOPIC])]
         try:
             distinct = set(map(classes_from_message, tables))
         except InputError as error:
@@ -69,8 +68,8 @@ class LabelledBag:
     def __iter__(self) -> Iterator[LabelledFrame]:
         topics = (COLOR_TOPIC, DEPTH_TOPIC, CAMERA_INFO_TOPIC, LABEL_TOPIC)
         count = 0
-        with open_bag(self.path) as reader:
-            runs = groupby(read_messages(reader, topics), lambda item: item[1].header.stamp)
+        with open_recording(self.path) as recording:
+            runs = groupby(_read(recording, topics), lambda item: item[1].header.stamp)
             for messages in (dict(run) for _, run in runs):
                 if LABEL_TOPIC in messages:
                     count += 1
@@ -89,7 +88,7 @@ def write_labelled_bag(
     path: Path | str, frames: Iterable[LabelledFrame], classes: ClassTable
 ) -> None:
     with new_bag(Path(path)) as bag:
-        table = class_table_message(_TYPES, classes)
+        table = class_table_message(TYPES, classes)
         bag.write(CLASSES_TOPIC, table, FRAME_NANOSECONDS, latched=True)
         count = 0
         for count, frame in enumerate(frames, start=1):
@@ -102,6 +101,20 @@ def write_labelled_bag(
                 bag.write(topic, message, stamp)
         if not count:
             raise DataError(f"There are no frames to write to {path}. Give at least one.")
+
+
+def _check_whole(recording: Recording) -> None:
+    for problem in recording.damage.values():
+        raise DataError(f"{problem} Copy or make the bag again.")
+
+
+def _read(recording: Recording, topics: Collection[str]) -> Iterator[tuple[str, Message]]:
+    try:
+        for record in recording.records(topics):
+            yield record.topic, decode(record)
+    except InputError as error:
+        raise DataError(f"{recording.path}: {error}") from error
+    _check_whole(recording)
 
 
 def _frame(messages: dict[str, Message], classes: ClassTable) -> LabelledFrame:
@@ -123,13 +136,11 @@ def _frame(messages: dict[str, Message], classes: ClassTable) -> LabelledFrame:
 
 
 def _messages(frame: LabelledFrame, nanoseconds: int) -> Iterator[tuple[str, Message]]:
-    sec, nanosec = divmod(nanoseconds, 10**9)
-    stamp = _TYPES.build("builtin_interfaces/msg/Time", sec=sec, nanosec=nanosec)
-    header = _TYPES.build("std_msgs/msg/Header", stamp=stamp, frame_id=FRAME_ID)
+    header = header_at(nanoseconds, FRAME_ID)
     height, width = frame.labels.shape
-    yield CAMERA_INFO_TOPIC, camera_info_message(_TYPES, header, frame.intrinsics, width, height)
-    yield COLOR_TOPIC, image_message(_TYPES, header, frame.color, "rgb8")
+    yield CAMERA_INFO_TOPIC, camera_info_message(TYPES, header, frame.intrinsics, width, height)
+    yield COLOR_TOPIC, image_message(TYPES, header, frame.color, "rgb8")
     if frame.depth is not None:
         millimetres = depth_in_millimetres(frame.depth)
-        yield DEPTH_TOPIC, image_message(_TYPES, header, millimetres, "16UC1")
-    yield LABEL_TOPIC, image_message(_TYPES, header, frame.labels, "mono8")
+        yield DEPTH_TOPIC, image_message(TYPES, header, millimetres, "16UC1")
+    yield LABEL_TOPIC, image_message(TYPES, header, frame.labels, "mono8")

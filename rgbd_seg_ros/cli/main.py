@@ -12,6 +12,7 @@ from rgbd_seg_ros.cli.evaluate import evaluate
 from rgbd_seg_ros.cli.explain import explain
 from rgbd_seg_ros.cli.export import export
 from rgbd_seg_ros.cli.progress import console, show_log
+from rgbd_seg_ros.cli.segment import segment
 from rgbd_seg_ros.cli.train import train
 from rgbd_seg_ros.core.errors import RgbdSegError
 
@@ -22,6 +23,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
 )
 app.command()(demo)
+app.command()(segment)
 app.command()(convert)
 app.command()(train)
 app.command("eval")(evaluate)

@@ -1,6 +1,7 @@
 """Writing files so that a crash leaves the old content or the new, never half."""
 
 import os
+import re
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -31,6 +32,11 @@ def atomic_output(path: Path, *, overwrite: bool = False) -> Iterator[Path]:
         raise DataError(
             f"Cannot write {path}: {error}. Check the folder's permissions and free space."
         ) from error
+
+
+def natural_order(path: Path) -> list[tuple[str, int]]:
+    """A sort key that puts 10 after 9."""
+    return [(text, int(number or -1)) for text, number in re.findall(r"(\D*)(\d*)", str(path))]
 
 
 def cache_folder() -> Path:

@@ -25,7 +25,7 @@ class LabelFilter:
         self.threshold = threshold
         self._new_ids: NDArray[np.uint8] | None
         self.classes, self._new_ids = _group(classes, groups) if groups.strip() else (classes, None)
-        usual = [entry for entry in self.classes if _key(entry.name) == _USUAL_MASK]
+        usual = [entry for entry in self.classes if name_key(entry.name) == _USUAL_MASK]
         masked = [_find(self.classes, name, "mask_classes") for name in _items(mask, ",")] or usual
         self._mask = np.zeros(256, np.uint8)
         self._mask[[entry.id for entry in masked]] = 255
@@ -48,18 +48,19 @@ def _items(text: str, separator: str) -> list[str]:
     return [item.strip() for item in text.split(separator) if item.strip()]
 
 
-def _key(name: str) -> str:
+def name_key(name: str) -> str:
+    """The same for "Floor_Mat" and "floor mat"."""
     return " ".join(name.casefold().replace("_", " ").split())
 
 
 def _find(classes: ClassTable, name: str, setting: str) -> SemanticClass:
-    by_key = {_key(entry.name): entry for entry in classes}
+    by_key = {name_key(entry.name): entry for entry in classes}
     if name in classes.names:
         return classes.entries[classes.names.index(name)]
-    if _key(name) not in by_key:
-        meant = difflib.get_close_matches(_key(name), by_key, 1) or by_key
+    if name_key(name) not in by_key:
+        meant = difflib.get_close_matches(name_key(name), by_key, 1) or by_key
         raise InputError(f"{setting} names {name!r}, which is no class. Use: {', '.join(meant)}.")
-    return by_key[_key(name)]
+    return by_key[name_key(name)]
 
 
 def _group(classes: ClassTable, text: str) -> tuple[ClassTable, NDArray[np.uint8]]:
@@ -77,7 +78,7 @@ def _group(classes: ClassTable, text: str) -> tuple[ClassTable, NDArray[np.uint8
     entries: list[SemanticClass] = []
     new_ids: dict[int, int] = {}
     for group, names in members:
-        id_ = UNLABELLED if _key(group) in (_DROPPED, "unlabeled") else len(entries) + 1
+        id_ = UNLABELLED if name_key(group) in (_DROPPED, "unlabeled") else len(entries) + 1
         found = [_find(classes, name, "class_groups") for name in names if name != _THE_REST]
         found += rest if _THE_REST in names else []
         for entry in found:

@@ -29,7 +29,7 @@ class Alignment:
         frames_differ = bool(color_frame and depth_frame and color_frame != depth_frame)
         # Equal sizes prove nothing: a RealSense's two cameras both give 640x480.
         if self.assume_registered or (topics.registered and not frames_differ):
-            _check_same_shape(frame, depth, topics)
+            check_same_shape(frame, depth, topics.depth_cure)
             return depth
 
         problem = (
@@ -55,10 +55,10 @@ class Alignment:
         return register_depth(depth_in_metres(depth), camera, pose, frame.intrinsics, frame.size)
 
 
-def _check_same_shape(frame: Frame, depth: Depth, topics: CameraTopics) -> None:
+def check_same_shape(frame: Frame, depth: Depth, cure: str) -> None:
     if shape_difference(depth, frame) > _MAX_SHAPE_DIFFERENCE:
         (height, width), (depth_height, depth_width) = frame.size, depth.shape
         raise InputError(
             f"Depth is {depth_width}x{depth_height} and colour {width}x{height}, so they cannot "
-            f"show the same view. {topics.depth_cure}"
+            f"show the same view. {cure}"
         )

@@ -59,14 +59,18 @@ def exact_intrinsics(message: Message, width: int, height: int, rectified: bool)
             f"{' or '.join(_OPENCV_MODELS)} with up to 8 coefficients. Use rectified images."
         )
     intrinsics = intrinsics_from_message(message, width, height, rectified=rectified)
+    check_fits_lens(intrinsics, width, height, "CameraInfo")
+    return intrinsics
+
+
+def check_fits_lens(intrinsics: Intrinsics, width: int, height: int, origin: str) -> None:
     fx, fy, cx, cy = intrinsics.pinhole
     widest_ray = max(abs(cx) / fx, abs(width - cx) / fx, abs(cy) / fy, abs(height - cy) / fy)
     if widest_ray > _WIDEST_RAY:
         raise InputError(
-            f"CameraInfo has fx={fx:g}, fy={fy:g}, cx={cx:g}, cy={cy:g}, which fit no lens on a "
+            f"{origin} has fx={fx:g}, fy={fy:g}, cx={cx:g}, cy={cy:g}, which fit no lens on a "
             f"{width}x{height} image. They must be in pixels. Calibrate the camera."
         )
-    return intrinsics
 
 
 def camera_info_message(

@@ -18,9 +18,9 @@ from rgbd_seg_ros.streams.message_types import Message
 from rgbd_seg_ros.streams.rvl import decode_rvl
 
 if sys.version_info >= (3, 14):
-    from compression import zstd
+    from compression import zstd as zstd
 else:
-    from backports import zstd
+    from backports import zstd as zstd
 
 _DEPTH_HEADER = struct.Struct("<iff")
 _RVL_HEADER = struct.Struct("<II")

@@ -3,6 +3,9 @@
 import logging
 from dataclasses import dataclass, replace
 
+import numpy as np
+from numpy.typing import NDArray
+
 from rgbd_seg_ros.core.errors import InputError
 from rgbd_seg_ros.core.frames import Frame
 from rgbd_seg_ros.core.intrinsics import Intrinsics
@@ -22,16 +25,22 @@ _NYUDV2_WIDTH = 640
 class CameraFrame(Frame):
     calibrated: bool
     """False where `intrinsics` are a guess. There is no depth then."""
+    depth_problem: str = ""
+    """Why there is no depth, and the cure."""
 
 
-def frame_from_pair(pair: Pair, topics: CameraTopics, alignment: Alignment) -> CameraFrame:
-    """Raises if colour is unusable. If depth is, it warns why and gives a frame without."""
-    color = color_from_message(pair.color)
+def uncalibrated_frame(color: NDArray[np.uint8]) -> CameraFrame:
     height, width = color.shape[:2]
     # Intrinsics only turn depth into geometry, so without depth any will do.
     focal = NYUDV2_INTRINSICS.fx * width / _NYUDV2_WIDTH
     guess = Intrinsics(focal, focal, (width - 1) / 2, (height - 1) / 2)
-    frame = CameraFrame(color, None, guess, calibrated=False)
+    return CameraFrame(color, None, guess, calibrated=False)
+
+
+def decode_pair(pair: Pair, topics: CameraTopics, alignment: Alignment) -> CameraFrame:
+    """Raises if colour is unusable. If depth is, the frame has none and says why."""
+    frame = uncalibrated_frame(color_from_message(pair.color))
+    height, width = frame.size
     try:
         if pair.info is not None:
             intrinsics = exact_intrinsics(pair.info, width, height, is_rectified(topics.color))
@@ -39,11 +48,18 @@ def frame_from_pair(pair: Pair, topics: CameraTopics, alignment: Alignment) -> C
         _check_arrived(pair, topics)
         depth = alignment.registered(frame, depth_from_message(pair.depth), pair, topics)
     except InputError as error:
-        _logger.warning("Labelling from colour alone. %s", str(error).strip())
-        return frame
-    if not (stamp_of(pair.color) and stamp_of(pair.depth)):
-        _logger.warning("Images have zero stamps, so colour and depth are paired by arrival.")
+        return replace(frame, depth_problem=str(error).strip())
     return replace(frame, depth=depth)
+
+
+def frame_from_pair(pair: Pair, topics: CameraTopics, alignment: Alignment) -> CameraFrame:
+    """`decode_pair`, with a warning for what is amiss."""
+    frame = decode_pair(pair, topics, alignment)
+    if frame.depth is None:
+        _logger.warning("Labelling from colour alone. %s", frame.depth_problem)
+    elif not (stamp_of(pair.color) and stamp_of(pair.depth)):
+        _logger.warning("Images have zero stamps, so colour and depth are paired by arrival.")
+    return frame
 
 
 def _check_arrived(pair: Pair, topics: CameraTopics) -> None:

@@ -10,6 +10,6 @@ class MessageTypes(Protocol):
     def build(self, typename: str, /, **fields: Any) -> Message:
         """Make a message of a type such as "sensor_msgs/msg/Image".
 
-        Every field is given. Arrays of numbers are flat NumPy arrays of the field's own type,
-        and arrays of messages are lists.
+        A field that is left out is zero or empty, but a quaternion must be given. Arrays of numbers
+        are flat NumPy arrays of the field's own type, and arrays of messages are lists.
         """

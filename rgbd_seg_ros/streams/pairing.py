@@ -7,12 +7,13 @@ from rgbd_seg_ros.streams.message_types import Message
 
 MAX_OFFSET = 0.02
 """Seconds. Free-running 30 Hz streams are never further apart, and the next frame always is."""
+MAX_ARRIVAL_OFFSET = 0.1
+"""Seconds between the arrivals of a pair that has no stamps."""
 PATIENCE = 1.0
 """Seconds without a pair, after which colour goes on alone."""
 
 # No depth camera is so fast that another frame could be nearer than this.
 _SAME_MOMENT = 0.004
-_MAX_ARRIVAL_OFFSET = 0.1
 _QUEUE_LENGTH = 10
 
 
@@ -100,7 +101,7 @@ class Pairer:
         if (depth := self._nearest(color)) is None:
             return None
         offset, by_stamp = color.offset_to(depth)
-        if abs(offset) > (self._max_offset if by_stamp else _MAX_ARRIVAL_OFFSET):
+        if abs(offset) > (self._max_offset if by_stamp else MAX_ARRIVAL_OFFSET):
             return None
         nearer_may_come = color.offset_to(self._depths[-1])[0] < -_SAME_MOMENT
         return depth if overdue or not nearer_may_come else None

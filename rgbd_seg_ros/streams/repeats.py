@@ -8,11 +8,13 @@ QUIET_SECONDS = 30.0
 _MAX_REMEMBERED = 64
 
 
-class RepeatFilter(logging.Filter):
-    """Passes a warning or an error only if it has not come up for a while.
+def kind_of(message: str) -> str:
+    """The same for messages that differ in their numbers alone."""
+    return re.sub(r"\d+", "", message)
 
-    Messages that differ in their numbers alone count as the same.
-    """
+
+class RepeatFilter(logging.Filter):
+    """Passes a warning or an error only if its kind has not come up for a while."""
 
     def __init__(self) -> None:
         super().__init__()
@@ -22,7 +24,7 @@ class RepeatFilter(logging.Filter):
     def filter(self, record: logging.LogRecord) -> bool:
         if record.levelno < logging.WARNING:
             return True
-        kind = re.sub(r"\d+", "", record.getMessage())
+        kind = kind_of(record.getMessage())
         with self._lock:
             last_seen = self._last_seen.pop(kind, None)
             self._last_seen[kind] = record.created

@@ -65,7 +65,11 @@ def segments_message(types: MessageTypes, header: Message, segments: list[Segmen
 
 def markers_message(types: MessageTypes, header: Message, segments: list[Segment]) -> Message:
     """The last frame's names are cleared, and each segment with depth is named at its near side."""
-    markers = [types.build("visualization_msgs/msg/Marker", header=header, action=_DELETE_ALL)]
+    upright = types.build("geometry_msgs/msg/Quaternion", w=1.0)
+    origin = types.build("geometry_msgs/msg/Pose", orientation=upright)
+    markers = [
+        types.build("visualization_msgs/msg/Marker", header=header, action=_DELETE_ALL, pose=origin)
+    ]
     for id_, segment in enumerate(segments):
         x, y, z = segment.center
         if math.isnan(z):
@@ -79,7 +83,7 @@ def markers_message(types: MessageTypes, header: Message, segments: list[Segment
                 id=id_,
                 type=_TEXT_VIEW_FACING,
                 text=segment.kind.name,
-                pose=types.build("geometry_msgs/msg/Pose", position=position),
+                pose=types.build("geometry_msgs/msg/Pose", position=position, orientation=upright),
                 scale=_xyz(types, "Vector3", (0.0, 0.0, _TEXT_METRES)),
                 color=types.build("std_msgs/msg/ColorRGBA", r=1.0, g=1.0, b=1.0, a=1.0),
                 lifetime=types.build("builtin_interfaces/msg/Duration", sec=_MARKER_SECONDS),

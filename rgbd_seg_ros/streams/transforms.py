@@ -29,6 +29,12 @@ def pose_from(values: Sequence[float]) -> Pose | None:
     return pose
 
 
+def pose_from_message(transform: Message) -> Pose | None:
+    """From a geometry_msgs/Transform."""
+    t, q = transform.translation, transform.rotation
+    return pose_from((t.x, t.y, t.z, q.x, q.y, q.z, q.w))
+
+
 def parse_pose(name: str, text: str) -> Pose:
     words = text.strip().strip("[]()").replace(",", " ").split()
     try:
@@ -56,9 +62,8 @@ class StaticTransforms:
     def add(self, message: Message) -> None:
         """From a tf2_msgs/TFMessage."""
         for link in message.transforms:
-            t, q = link.transform.translation, link.transform.rotation
             child = frame_name(link.child_frame_id)
-            pose = pose_from((t.x, t.y, t.z, q.x, q.y, q.z, q.w))
+            pose = pose_from_message(link.transform)
             if pose is not None and (child in self._parents or len(self._parents) < _MOST_FRAMES):
                 self._parents[child] = frame_name(link.header.frame_id), pose
 

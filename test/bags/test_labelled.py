@@ -139,7 +139,7 @@ def test_an_interruption_leaves_nothing_behind(tmp_path, failure, raised):
 
 
 @pytest.mark.parametrize(
-    ("name", "count", "cause"), [("bag", 1, "exists"), ("a#2", 1, "#"), ("new", 0, "no frames")]
+    ("name", "count", "cause"), [("bag", 1, "exists"), ("new", 0, "no frames")]
 )
 def test_writing_is_refused(path, name, count, cause):
     with pytest.raises(DataError, match=cause):
@@ -153,16 +153,20 @@ def test_a_wrong_path_is_explained(path):
         LabelledBag(path / "absent")
     with pytest.raises(DataError, match=f"Give one of: {path}"):
         LabelledBag(path.parent)
-    (path / "metadata.yaml").unlink()
-    with pytest.raises(DataError, match="reindex"):
-        LabelledBag(path)
 
 
-@pytest.mark.parametrize("name", ["bag.db3", "metadata.yaml"])
+def test_a_path_can_hold_the_signs_of_a_uri(tmp_path):
+    path = tmp_path / "50%41?" / "run #2"
+    write_labelled_bag(path, [frame()], CLASSES)
+    assert len(list(LabelledBag(path))) == 1
+    assert sorted(file.name for file in path.iterdir()) == ["metadata.yaml", "run #2.db3"]
+    assert list(tmp_path.iterdir()) == [path.parent]
+
+
 @pytest.mark.parametrize("kept", [0, 0.01, 0.5, 0.9])
-def test_a_cut_file_is_explained(path, name, kept):
-    data = (path / name).read_bytes()
-    (path / name).write_bytes(data[: int(len(data) * kept)])
+def test_a_cut_file_is_explained(path, kept):
+    data = (path / "bag.db3").read_bytes()
+    (path / "bag.db3").write_bytes(data[: int(len(data) * kept)])
     with pytest.raises(DataError, match="again"):
         list(LabelledBag(path))
 
@@ -173,7 +177,6 @@ def test_a_cut_file_is_explained(path, name, kept):
         "UPDATE messages SET data = substr(data, 1, 99) WHERE id = 7",
         "DELETE FROM messages WHERE id > 9",
         "DELETE FROM messages WHERE id = 1",
-        "DELETE FROM message_definitions WHERE id = 2",
     ],
 )
 def test_damaged_messages_are_explained(path, damage):

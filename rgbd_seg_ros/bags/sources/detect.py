@@ -21,6 +21,7 @@ def read_source(path: Path) -> Source:
     if (path / FRAMES_FOLDER).is_dir():
         return read_sunrgbd(path)
     raise DataError(
-        f"{path} is no data set that can be converted. Give the folder that holds train/rgb/ or "
-        f"test/rgb/, {LABELLED_FILE}, or SUNRGBD/ and SUNRGBDtoolbox/."
+        f"{path} is nothing that can be converted. Give one bag, a folder of drafts with its "
+        f"drafts.json, or the folder that holds train/rgb/ or test/rgb/, {LABELLED_FILE}, or "
+        "SUNRGBD/ and SUNRGBDtoolbox/."
     )

@@ -1,4 +1,4 @@
-"""Reading a data set's image files."""
+"""Reading and making image files."""
 
 from pathlib import Path
 from typing import Any
@@ -19,6 +19,12 @@ def read_image(path: Path, flags: int = cv2.IMREAD_UNCHANGED) -> NDArray[Any]:
     if image is None:
         raise DataError(f"{path} is cut or is not an image. Restore the file.")
     return image
+
+
+def png_bytes(pixels: NDArray[Any]) -> bytes:
+    """Of one channel, or of RGB."""
+    stored = cv2.cvtColor(pixels, cv2.COLOR_RGB2BGR) if pixels.ndim == 3 else pixels
+    return cv2.imencode(".png", stored)[1].tobytes()
 
 
 def read_color(path: Path) -> NDArray[np.uint8]:

@@ -2,8 +2,10 @@
 
 from functools import partial
 from pathlib import Path, PurePosixPath
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from rgbd_seg_ros.bags.sources.image_files import read_color, read_image
 from rgbd_seg_ros.bags.sources.matlab_files import open_matlab_hdf5, read_matlab
@@ -46,14 +48,20 @@ def _local(root: Path, listed: str) -> Path:
 def _load(color: Path, depth: Path, intrinsics: Path, label_file: Path, row: int) -> LabelledFrame:
     with open_matlab_hdf5(label_file) as file:
         labels = file[file["SUNRGBD2Dseg/seglabel"][row, 0]][()].T.astype(np.uint8)
-    rotated = read_image(depth)
-    millimetres = (rotated >> 3) | (rotated << 13)
-    return LabelledFrame(read_color(color), millimetres, _read_intrinsics(intrinsics), labels)
+    millimetres = unrotated(read_image(depth))
+    return LabelledFrame(read_color(color), millimetres, read_intrinsics(intrinsics), labels)
 
 
-def _read_intrinsics(path: Path) -> Intrinsics:
+def unrotated(depth: NDArray[Any]) -> NDArray[Any]:
+    """The files hold millimetres with their 16 bits rotated."""
+    return np.asarray((depth >> 3) | (depth << 13))
+
+
+def read_intrinsics(path: Path) -> Intrinsics:
     try:
-        fx, _, cx, _, fy, cy, _, _, _ = map(float, path.read_text().split())
+        fx, _, cx, _, fy, cy, _, _, _ = map(
+            float, path.read_text("utf-8-sig").replace(",", " ").split()
+        )
         return Intrinsics(fx, fy, cx, cy)
     except (OSError, ValueError) as error:
         raise DataError(

@@ -1,0 +1,1 @@
+"""Frames out of a bag to be corrected, and corrected labels back into a bag."""

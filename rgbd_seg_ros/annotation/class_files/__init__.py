@@ -1,0 +1,1 @@
+"""Class lists as people type and save them."""

@@ -1,0 +1,1 @@
+"""Each kind of bag file, read as far as it is whole."""

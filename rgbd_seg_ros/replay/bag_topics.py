@@ -1,0 +1,62 @@
+"""Choosing the camera among a bag's topics."""
+
+from collections.abc import Collection
+
+from rgbd_seg_ros.bags.decoding import IMAGE_TYPES, SDK_IMAGE_TOPIC
+from rgbd_seg_ros.bags.recording import Recording
+from rgbd_seg_ros.core.errors import InputError
+from rgbd_seg_ros.replay.realsense import sdk_topics
+from rgbd_seg_ros.replay.source import InputSettings
+from rgbd_seg_ros.replay.survey import INFO_TYPE
+from rgbd_seg_ros.streams.topics import CameraTopics, base_topic, check_camera, choose_topics
+
+
+def find_camera(recording: Recording, settings: InputSettings) -> CameraTopics:
+    check_camera(settings.camera)
+    images, infos = recording.counts(*IMAGE_TYPES), recording.counts(INFO_TYPE)
+    if not images:
+        others = {connection.topic for connection in recording.connections}
+        raise InputError(
+            f"{recording.path} holds no images. Its topics: {_listed(others)}. Record the "
+            "camera's colour, depth and CameraInfo topics."
+        )
+    names = {*images, *map(base_topic, images)}
+    given = {
+        "color": _checked("--color", settings.color, names, "image"),
+        "depth": _checked("--depth", settings.depth, names, "image"),
+        "info": _checked("--camera-info", settings.camera_info, infos, "CameraInfo"),
+        "depth_info": _checked(
+            "--depth-camera-info", settings.depth_camera_info, infos, "CameraInfo"
+        ),
+    }
+    sdk_images = [topic for topic in images if SDK_IMAGE_TOPIC.fullmatch(topic)]
+    try:
+        if sdk_images:
+            given = sdk_topics(sdk_images, given)
+        topics = choose_topics(images, settings.camera, namespace="/", **given)
+    except InputError as error:
+        raise InputError(
+            f"{error} To name the topics yourself, give --color, and --depth and --camera-info "
+            f"if there are any. CameraInfo topics: {_listed(infos)}."
+        ) from error
+    if topics.color not in images:
+        raise InputError(
+            f"--color is {topics.color}, which holds only compressed depth. Give a colour topic, "
+            f"or record one. The bag's image topics: {_listed(images)}."
+        )
+    return topics
+
+
+def _listed(topics: Collection[str]) -> str:
+    return ", ".join(sorted(topics)) or "none"
+
+
+def _checked(option: str, topic: str | None, known: Collection[str], kind: str) -> str | None:
+    if topic is None:
+        return None
+    if (topic := "/" + topic.strip().strip("/")) not in known:
+        raise InputError(
+            f"{option} is {topic}, but the bag has no {kind} there. Its {kind} topics: "
+            f"{_listed(known)}."
+        )
+    return topic

@@ -1,0 +1,1 @@
+"""Where labelled frames go. Each output appears whole or not at all."""

@@ -1,0 +1,69 @@
+"""A first pass over a bag, which learns all that may come late, once or out of order."""
+
+from bisect import bisect_right
+from collections import Counter, defaultdict
+from collections.abc import Iterable
+from dataclasses import replace
+
+from rgbd_seg_ros.bags.decoding import TF_TYPES, decode
+from rgbd_seg_ros.bags.message_types import header_at, typestore
+from rgbd_seg_ros.bags.storage.base import Record
+from rgbd_seg_ros.core.errors import InputError
+from rgbd_seg_ros.replay.matching import Timeline
+from rgbd_seg_ros.streams.message_types import Message
+from rgbd_seg_ros.streams.pairing import stamp_of
+from rgbd_seg_ros.streams.transforms import StaticTransforms
+
+INFO_TYPE = "sensor_msgs/msg/CameraInfo"
+_NO_HEADER = header_at(0)
+
+
+class Calibrations:
+    """A CameraInfo topic. Only changes are kept, so it seldom holds more than one message."""
+
+    def __init__(self) -> None:
+        self._arrivals: list[int] = []
+        self._messages: list[Message] = []
+        self._by_stamp: dict[int, int] = {}
+        self._last = b""
+
+    def add(self, message: Message, arrival: int) -> None:
+        content = bytes(typestore().serialize_cdr(replace(message, header=_NO_HEADER), INFO_TYPE))
+        if content != self._last:
+            self._last = content
+            self._by_stamp[stamp_of(message)] = len(self._messages)
+            self._arrivals.append(arrival)
+            self._messages.append(message)
+
+    def of(self, image: Message, arrival: int) -> Message | None:
+        """The change under the image's own stamp, or else the last before it, or else the first."""
+        if not self._messages:
+            return None
+        latest = max(bisect_right(self._arrivals, arrival) - 1, 0)
+        stamp = stamp_of(image)
+        return self._messages[self._by_stamp.get(stamp, latest) if stamp else latest]
+
+
+class Survey:
+    def __init__(self, records: Iterable[Record]) -> None:
+        """`records` are images, CameraInfo and static transforms."""
+        self.counts: Counter[str | None] = Counter()
+        self.damaged: Counter[str] = Counter()
+        self.timelines: defaultdict[str | None, Timeline] = defaultdict(Timeline)
+        self.calibrations: defaultdict[str | None, Calibrations] = defaultdict(Calibrations)
+        self.transforms = StaticTransforms()
+        for record in records:
+            try:
+                self._add(record, decode(record))
+            except InputError:
+                self.damaged[record.topic] += 1
+            self.counts[record.topic] += 1
+
+    def _add(self, record: Record, message: Message) -> None:
+        topic, typename = record.topic, record.connection.msgtype
+        if typename in TF_TYPES:
+            self.transforms.add(message)
+        elif typename == INFO_TYPE:
+            self.calibrations[topic].add(message, record.time)
+        else:
+            self.timelines[topic].add(self.counts[topic], record.time, stamp_of(message))
