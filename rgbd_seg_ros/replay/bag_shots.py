@@ -11,7 +11,7 @@ from rgbd_seg_ros.bags.recording import Recording
 from rgbd_seg_ros.bags.storage.base import Record
 from rgbd_seg_ros.core.errors import DataError
 from rgbd_seg_ros.core.progress import Track
-from rgbd_seg_ros.replay.bag_topics import find_camera
+from rgbd_seg_ros.replay.bag_topics import describe_choice, find_camera
 from rgbd_seg_ros.replay.cursor import Cursor
 from rgbd_seg_ros.replay.matching import Match, Matcher
 from rgbd_seg_ros.replay.realsense import SdkCamera
@@ -39,12 +39,7 @@ class BagShots:
             self._sdk = SdkCamera(recording, topics)
             pose = self._sdk.depth_to_color if pose is None else pose
         self._topics = topics
-        _logger.info(
-            "Reading colour from %s, depth from %s and CameraInfo from %s.",
-            topics.color,
-            topics.depth or "nowhere",
-            topics.info if topics.info in recording.counts(INFO_TYPE) else "nowhere",
-        )
+        _logger.info(describe_choice(recording, topics))
         counts = recording.counts(*IMAGE_TYPES, *TF_TYPES, INFO_TYPE)
         wanted = (topics.color, topics.depth, topics.info, topics.depth_info, "/tf_static")
         needed = {topic: count for topic, count in counts.items() if topic in wanted}

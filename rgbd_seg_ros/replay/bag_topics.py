@@ -47,6 +47,20 @@ def find_camera(recording: Recording, settings: InputSettings) -> CameraTopics:
     return topics
 
 
+def describe_choice(recording: Recording, topics: CameraTopics) -> str:
+    """Where a topic is lacking, also those that the user could name for it."""
+    images, infos = set(recording.counts(*IMAGE_TYPES)), recording.counts(INFO_TYPE)
+    text = (
+        f"Reading colour from {topics.color}, depth from {topics.depth or 'nowhere'} and "
+        f"CameraInfo from {topics.info if topics.info in infos else 'nowhere'}."
+    )
+    if topics.depth is None and (others := images - {topics.color}):
+        text += f" For --depth, the bag has: {_listed(others)}."
+    if topics.info not in infos and infos:
+        text += f" For --camera-info, the bag has: {_listed(infos)}."
+    return text
+
+
 def _listed(topics: Collection[str]) -> str:
     return ", ".join(sorted(topics)) or "none"
 

@@ -79,6 +79,17 @@ def test_intrinsics_stand_in_for_camera_info(tmp_path):
     assert (frame.intrinsics.fy, frame.depth[0, 0]) == (51, 1000)
 
 
+def test_topics_that_might_be_the_lacking_ones_are_listed(tmp_path, caplog):
+    names = {INFO: "/lens", COLOR: "/picture", DEPTH: "/range"}
+    bag = write_ros2(tmp_path / "bag", [(t, names[topic], m) for t, topic, m in camera_events(1)])
+    with caplog.at_level("INFO", "rgbd_seg_ros"):
+        frames_of(bag, color="/picture")
+    assert "--depth, the bag has: /range. For --camera-info, the bag has: /lens." in caplog.text
+    assert numbers(frames_of(bag, color="/picture", depth="/range", camera_info="/lens")) == [
+        (0, 0)
+    ]
+
+
 def step_events():
     """A wall at 2 m whose right half stands at 1 m. Moving 0.125 m shifts that by 8 pixels."""
     frame = numbered_frame(0)
