@@ -1,5 +1,7 @@
 """Small models and bags that train and load in a moment."""
 
+from dataclasses import replace
+
 import numpy as np
 import torch
 
@@ -43,3 +45,9 @@ def block_frame(seed, size=(48, 64)):
     return LabelledFrame(
         CLASSES.palette[labels], (1000 * channels + 1000).astype("u2"), camera, labels
     )
+
+
+def distinct_frames(count):
+    """Block frames, of which no two show the same picture."""
+    frames = map(block_frame, range(count))
+    return [replace(frame, color=frame.color + np.uint8(5 * n)) for n, frame in enumerate(frames)]

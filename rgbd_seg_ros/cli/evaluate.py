@@ -1,20 +1,18 @@
 """`rgbd-seg eval`"""
 
-import math
 from functools import partial
-from typing import TYPE_CHECKING, Annotated
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
 from rgbd_seg_ros.cli.options import Bag, Detail, Device, Model, Threads
 from rgbd_seg_ros.cli.progress import track
+from rgbd_seg_ros.core.errors import InputError
+from rgbd_seg_ros.core.files import refuse_existing
 
 if TYPE_CHECKING:
-    from rgbd_seg_ros.evaluation.metrics import Labeller
-
-
-def format_scores(scores: dict[str, float]) -> str:
-    return "  ".join(f"{name} {value:.2f}" for name, value in scores.items())
+    from rgbd_seg_ros.evaluation.tally import Labeller
 
 
 def evaluate(
@@ -23,40 +21,63 @@ def evaluate(
     detail: Detail = "balanced",
     device: Device = "auto",
     threads: Threads = None,
+    json: Annotated[Path | None, typer.Option(help="Also write all figures to this file.")] = None,
+    html: Annotated[
+        Path | None, typer.Option(help="Also write a report with pictures to this file.")
+    ] = None,
     plain: Annotated[bool, typer.Option("--plain", help="Use the plain float32 path.")] = False,
     multi_scale: Annotated[
         bool, typer.Option("--multi-scale", help="Average six scales and their mirror images.")
     ] = False,
     alter: Annotated[
-        str,
-        typer.Option(
-            metavar="none|no-depth|zoom|zoom-fixed-focal", help="Change each frame first."
-        ),
+        str, typer.Option(help="Change each frame first, as in no-depth or zoom.")
     ] = "none",
 ) -> None:
     """Score a model on whole frames: Acc, mAcc, mIoU, fwIoU and each class's IoU, in percent."""
     from rgbd_seg_ros.bags.labelled import LabelledBag
     from rgbd_seg_ros.core.settings import check_choice
+    from rgbd_seg_ros.evaluation import report
     from rgbd_seg_ros.evaluation.alterations import ALTERATIONS
-    from rgbd_seg_ros.evaluation.metrics import check_same_classes, score
+    from rgbd_seg_ros.evaluation.gallery import Gallery
+    from rgbd_seg_ros.evaluation.metrics import check_same_classes, format_scores
     from rgbd_seg_ros.evaluation.multi_scale import MULTI_SCALE, label_at_scales
+    from rgbd_seg_ros.evaluation.tally import Tally
     from rgbd_seg_ros.inference.segmenter import Segmenter
 
     check_choice("--alter", alter, tuple(ALTERATIONS))
+    if json and json == html:
+        raise InputError(f"--json and --html are both {json}. Give each a path of its own.")
+    for path in filter(None, (json, html)):
+        refuse_existing(path)
     frames = LabelledBag(bag)
     segmenter = Segmenter(model, detail, device, threads=threads, tuned=not (plain or multi_scale))
     check_same_classes(segmenter.classes, frames.classes, model)
     label: Labeller = (
         partial(label_at_scales, segmenter.model, segmenter.detail, scales=MULTI_SCALE, flip=True)
         if multi_scale
-        else lambda frame: segmenter(frame.color, frame.depth, frame.intrinsics).labels
+        else lambda frame: segmenter(frame.color, frame.depth, frame.intrinsics)
     )
+    tally, gallery = Tally(frames.classes), Gallery()
     altered = map(ALTERATIONS[alter], frames)
-    matrix = score(label, track(altered, "Scoring", len(frames)), frames.classes)
+    for number, frame in enumerate(track(altered, "Scoring", len(frames)), start=1):
+        tally.add(frame.labels, result := label(frame))
+        gallery.add(number, frame, result)
 
-    width = max(map(len, frames.classes.names))
-    for entry, iou in zip(frames.classes, matrix.class_iou(), strict=True):
-        shown = "absent" if math.isnan(iou) else f"{iou:6.2f}"
-        typer.echo(f"{entry.id:3}  {entry.name:{width}}  {shown}")
-    typer.echo(f"\n{model}, {detail}, {segmenter.runtime}, {len(frames)} frames")
-    typer.echo(format_scores(matrix.scores()))
+    names = {"model": Path(model).name, "bag": bag.absolute().name, "runtime": segmenter.runtime}
+    settings = {"detail": segmenter.detail, "alter": alter, "multi_scale": multi_scale}
+    summary = report.summary(names | settings | {"frames": len(frames)}, tally, gallery)
+    _print_classes(summary["classes"])
+    typer.echo(f"\n{model}, {segmenter.detail}, {segmenter.runtime}, {len(frames)} frames")
+    typer.echo(format_scores(tally.robot_scores()))
+    typer.echo(format_scores(tally.matrix.scores()))
+    if json:
+        report.write_json(json, summary)
+    if html:
+        report.write_html(html, summary, gallery)
+
+
+def _print_classes(rows: list[dict[str, Any]]) -> None:
+    width = max(len(row["name"]) for row in rows)
+    for row in rows:
+        shown = "absent" if row["IoU"] is None else f"{row['IoU']:6.2f}"
+        typer.echo(f"{row['id']:3}  {row['name']:{width}}  {shown}")

@@ -2,7 +2,15 @@
 
 import math
 
+from rgbd_seg_ros.core.settings import check_choice
+
 CELL_BUDGETS = {"fast": 390, "balanced": 770, "fine": 1560}
+
+
+def parse_detail(detail: str) -> str:
+    name = str(detail).strip().lower()
+    check_choice("detail", name, tuple(CELL_BUDGETS))
+    return name
 
 
 def cell_grid(height: int, width: int, detail: str) -> tuple[int, int]:

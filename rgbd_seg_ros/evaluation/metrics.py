@@ -1,15 +1,10 @@
 """Acc, mAcc, mIoU and fwIoU, from one confusion matrix over all frames."""
 
-from collections.abc import Callable, Iterable
-
 import numpy as np
 from numpy.typing import NDArray
 
 from rgbd_seg_ros.core.classes import UNLABELLED, ClassTable
 from rgbd_seg_ros.core.errors import DataError
-from rgbd_seg_ros.core.frames import Frame, LabelledFrame
-
-Labeller = Callable[[Frame], NDArray[np.uint8]]
 
 
 class ConfusionMatrix:
@@ -29,6 +24,10 @@ class ConfusionMatrix:
         right = self.counts.diagonal()
         return _percent(right, self.counts.sum(0) + self.counts.sum(1) - right)
 
+    def class_accuracy(self) -> NDArray[np.float64]:
+        """In percent. NaN for a class that is not present."""
+        return _percent(self.counts.diagonal(), self.counts.sum(1))
+
     def scores(self) -> dict[str, float]:
         """In percent. Means leave out the classes for which the figure is undefined."""
         right, present, iou = self.counts.diagonal(), self.counts.sum(1), self.class_iou()
@@ -36,7 +35,7 @@ class ConfusionMatrix:
             raise DataError(f"Every pixel is unlabelled ({UNLABELLED}). Label some to score them.")
         return {
             "Acc": float(100 * right.sum() / present.sum()),
-            "mAcc": float(np.nanmean(_percent(right, present))),
+            "mAcc": float(np.nanmean(self.class_accuracy())),
             "mIoU": float(np.nanmean(iou)),
             "fwIoU": float(np.nansum(iou * present) / present.sum()),
         }
@@ -46,11 +45,8 @@ def _percent(part: NDArray[np.int64], whole: NDArray[np.int64]) -> NDArray[np.fl
     return np.where(whole > 0, 100 * part / np.maximum(whole, 1), np.nan)
 
 
-def score(label: Labeller, frames: Iterable[LabelledFrame], classes: ClassTable) -> ConfusionMatrix:
-    matrix = ConfusionMatrix(classes)
-    for frame in frames:
-        matrix.add(frame.labels, label(frame))
-    return matrix
+def format_scores(scores: dict[str, float]) -> str:
+    return "  ".join(f"{name} {value:.2f}" for name, value in scores.items())
 
 
 def check_same_classes(model: ClassTable, data: ClassTable, model_name: str) -> None:

@@ -3,13 +3,12 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-import numpy as np
 import torch
-from numpy.typing import NDArray
 from torch import Tensor
 
 from rgbd_seg_ros.core.detail import cell_grid
-from rgbd_seg_ros.core.frames import Frame
+from rgbd_seg_ros.core.frames import Frame, Segmentation
+from rgbd_seg_ros.inference.postprocess import decode
 from rgbd_seg_ros.inference.preprocess import prepare
 from rgbd_seg_ros.models.layers import resize
 from rgbd_seg_ros.models.model_file import Model
@@ -27,13 +26,15 @@ def mirrored(frame: Frame) -> Frame:
 @torch.no_grad()
 def label_at_scales(
     model: Model, detail: str, frame: Frame, scales: Sequence[float] = (1,), flip: bool = False
-) -> NDArray[np.uint8]:
+) -> Segmentation:
     def probabilities(view: Frame, scale: float) -> Tensor:
         rows, columns = (max(1, round(n * scale)) for n in cell_grid(*view.size, detail))
         logits = model.network.outputs(prepare(model.network, view, (rows, columns)))[0]
-        return resize(logits.softmax(1), view.size)[0]
+        return resize(logits.softmax(1), view.size)
 
     total = sum((probabilities(frame, scale) for scale in scales), torch.zeros(()))
     for scale in scales if flip else ():
         total += probabilities(mirrored(frame), scale).flip(-1)
-    return np.asarray(np.take(model.classes.ids, total.argmax(0).cpu().numpy()), np.uint8)
+    ids = total.new_tensor(model.classes.ids, dtype=torch.uint8)
+    labels, confidence = decode(total / (len(scales) * (1 + flip)), ids, frame.size).cpu().numpy()
+    return Segmentation(labels, confidence, model.classes)

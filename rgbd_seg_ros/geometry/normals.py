@@ -42,5 +42,6 @@ def fit_normals(depth: Tensor, cameras: Tensor) -> tuple[Tensor, Tensor]:
     a = (vv * rise_u - uv * rise_v) * fx
     b = (uu * rise_v - uv * rise_u) * fy
     c = determinant * inverse - a * ray_x - b * ray_y
-    scale = fitted * torch.rsqrt((a * a + b * b + c * c).clamp(min=1e-20))
+    # Not a product with `fitted`: in TensorRT's half precision, that is 0 times infinity.
+    scale = torch.where(fitted, torch.rsqrt((a * a + b * b + c * c).clamp(min=1e-20)), 0)
     return torch.cat([a, b, c], dim=1) * scale, fitted

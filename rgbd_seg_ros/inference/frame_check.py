@@ -16,6 +16,14 @@ def _describe(value: object) -> str:
     return f"a {type(value).__name__}"
 
 
+def check_size(height: int, width: int) -> None:
+    if not 0 < max(height, width) <= min(MAX_SIDE, MAX_ASPECT_RATIO * min(height, width)):
+        raise InputError(
+            f"The colour image is {width}x{height}. Use 1 to {MAX_SIDE} pixels a side, and an "
+            f"aspect ratio of at most {MAX_ASPECT_RATIO}."
+        )
+
+
 def check_frame(frame: Frame) -> None:
     color, depth = frame.color, frame.depth
     if not isinstance(color, np.ndarray) or color.dtype != np.uint8 or color.shape[2:] != (3,):
@@ -23,11 +31,7 @@ def check_frame(frame: Frame) -> None:
             f"Colour is {_describe(color)}. Give a height x width x 3 uint8 RGB array."
         )
     height, width = frame.size
-    if not 0 < max(frame.size) <= min(MAX_SIDE, MAX_ASPECT_RATIO * min(frame.size)):
-        raise InputError(
-            f"The colour image is {width}x{height}. Use 1 to {MAX_SIDE} pixels a side, and an "
-            f"aspect ratio of at most {MAX_ASPECT_RATIO}."
-        )
+    check_size(height, width)
     if not isinstance(frame.intrinsics, Intrinsics):
         raise InputError(
             f"Intrinsics are {_describe(frame.intrinsics)}. Give Intrinsics(fx, fy, cx, cy)."

@@ -35,9 +35,11 @@ def sample_depth(frame: Frame, size: Size) -> tuple[NDArray[np.float32], NDArray
 
 def prepare(network: Network, frame: Frame, cells: Size) -> Inputs:
     """On the network's device."""
-    color_size, depth_size = network.input_sizes(cells)
+    return inputs_at(frame, *network.input_sizes(cells), network.mean.device)
+
+
+def inputs_at(frame: Frame, color_size: Size, depth_size: Size, device: torch.device) -> Inputs:
     depth, camera = sample_depth(frame, depth_size)
-    device = network.mean.device
     # A copy, as torch takes neither read-only arrays nor the negative strides of `bgr[..., ::-1]`.
     color = resize_color(torch.from_numpy(frame.color.copy()).to(device), color_size)
     return Inputs(color, torch.from_numpy(depth).to(device), torch.from_numpy(camera).to(device))

@@ -11,18 +11,23 @@ import torch
 from numpy.typing import NDArray
 
 from rgbd_seg_ros.core.classes import ClassTable
-from rgbd_seg_ros.core.detail import CELL_BUDGETS, cell_grid
+from rgbd_seg_ros.core.detail import cell_grid, parse_detail
 from rgbd_seg_ros.core.errors import ModelError, RgbdSegError
 from rgbd_seg_ros.core.frames import Depth, Frame, Segmentation
 from rgbd_seg_ros.core.intrinsics import Intrinsics
-from rgbd_seg_ros.core.settings import check_choice
 from rgbd_seg_ros.geometry.pinhole import Size
 from rgbd_seg_ros.inference.frame_check import check_frame
 from rgbd_seg_ros.inference.runtimes.base import Runtime
 from rgbd_seg_ros.inference.runtimes.plain import PlainRuntime
-from rgbd_seg_ros.inference.selection import choose_device, choose_runtime, share_threads
+from rgbd_seg_ros.inference.selection import (
+    choose_device,
+    choose_onnx_runtime,
+    choose_runtime,
+    load_onnx,
+    share_threads,
+)
 from rgbd_seg_ros.models.catalog import find_model
-from rgbd_seg_ros.models.model_file import load_model
+from rgbd_seg_ros.models.model_file import Model, is_onnx, load_model
 
 _KEPT_ASPECT_RATIOS = 4
 
@@ -61,22 +66,27 @@ class Segmenter:
         tuned: bool = True,
         lanes: int | None = 1,
     ) -> None:
-        self.detail = str(detail).strip().lower()
-        check_choice("detail", self.detail, tuple(CELL_BUDGETS))
-        target = choose_device(device)
-        self.lanes, threads = share_threads(target, threads, lanes)
-        self.model = load_model(find_model(model))
-        self.classes: ClassTable = self.model.classes
-        build = partial(choose_runtime, threads=threads) if tuned else PlainRuntime
+        self.detail, self._path = parse_detail(detail), find_model(model)
+        self._model: Model | None = None
         self._free_lanes: queue.SimpleQueue[Lane] = queue.SimpleQueue()
-        with _explaining_gpu_memory():
-            self.model.network.to(target)
-            for _ in range(self.lanes):
-                lane = lru_cache(_KEPT_ASPECT_RATIOS)(partial(build, self.model))
-                first = lane(cell_grid(3, 4, self.detail))
-                self._free_lanes.put(lane)
-        self.runtime: str = first.name
+        self.classes: ClassTable
+        self.runtime: str
         """The path that labelled the last frame, such as "OpenVINO int8 on cpu"."""
+        target = torch.device("cpu") if is_onnx(self._path) else choose_device(device)
+        self.lanes, threads = share_threads(target, threads, lanes)
+        with _explaining_gpu_memory():
+            for _ in range(self.lanes):
+                self._free_lanes.put(
+                    self._onnx_lane(device if tuned else "cpu", threads)
+                    if is_onnx(self._path)
+                    else self._network_lane(target, threads, tuned)
+                )
+
+    @property
+    def model(self) -> Model:
+        """The PyTorch network and what is stored with it. An ONNX file has none."""
+        self._model = self._model or load_model(self._path)
+        return self._model
 
     def __call__(
         self, color: NDArray[np.uint8], depth: Depth | None, intrinsics: Intrinsics
@@ -106,3 +116,22 @@ class Segmenter:
             yield lane
         finally:
             self._free_lanes.put(lane)
+
+    def _network_lane(self, device: torch.device, threads: int | None, tuned: bool) -> Lane:
+        self.model.network.to(device)
+        build = partial(choose_runtime, threads=threads) if tuned else PlainRuntime
+        lane = lru_cache(_KEPT_ASPECT_RATIOS)(partial(build, self.model))
+        self.classes, self.runtime = self.model.classes, lane(cell_grid(3, 4, self.detail)).name
+        return lane
+
+    def _onnx_lane(self, device: str, threads: int | None) -> Lane:
+        model = load_onnx(self._path, threads)
+        runtime = choose_onnx_runtime(model, device)
+        self.classes, self.runtime, self.detail = model.classes, runtime.name, model.detail
+
+        @lru_cache(_KEPT_ASPECT_RATIOS)
+        def lane(cells: Size) -> Runtime:
+            model.warn_if_stretched(cells)
+            return runtime
+
+        return lane

@@ -3,16 +3,17 @@
 import gc
 import logging
 import re
-from collections.abc import Callable
 from functools import partial
 from importlib.util import find_spec
+from pathlib import Path
+from typing import TYPE_CHECKING
 
 import torch
 
-from rgbd_seg_ros.core.errors import InputError
+from rgbd_seg_ros.core.errors import InputError, ModelError
 from rgbd_seg_ros.geometry.pinhole import Size
 from rgbd_seg_ros.inference.processor import precisions
-from rgbd_seg_ros.inference.runtimes.base import Runtime
+from rgbd_seg_ros.inference.runtimes.base import Builders, Runtime
 from rgbd_seg_ros.inference.runtimes.cpu import torch_runtime
 from rgbd_seg_ros.inference.runtimes.cuda import CudaRuntime
 from rgbd_seg_ros.inference.runtimes.plain import PlainRuntime
@@ -20,19 +21,27 @@ from rgbd_seg_ros.inference.self_check import SelfCheck
 from rgbd_seg_ros.models.model_file import Model
 from rgbd_seg_ros.ops.kernels import has_triton
 
+if TYPE_CHECKING:
+    from rgbd_seg_ros.inference.runtimes.onnx.runtime import OnnxModel
+
 _log = logging.getLogger(__name__)
 
 _MOST_LANES = 4  # Each holds its own copy of the model.
 
 
-def choose_device(device: str) -> torch.device:
+def _parse_device(device: str) -> tuple[str, int]:
     name = str(device).strip().lower()
     if not re.fullmatch(r"auto|cpu|cuda(:(0|[1-9]\d?))?", name):
         raise InputError(f"device is {device!r}. Use auto, cpu, cuda or cuda:N.")
-    if name == "cpu" or (name == "auto" and not torch.cuda.is_available()):
+    kind, _, index = name.partition(":")
+    return kind, int(index or 0)
+
+
+def choose_device(device: str) -> torch.device:
+    kind, index = _parse_device(device)
+    if kind == "cpu" or (kind == "auto" and not torch.cuda.is_available()):
         return torch.device("cpu")
-    index, count = int(name.partition(":")[2] or 0), torch.cuda.device_count()
-    if index >= count:
+    if index >= (count := torch.cuda.device_count()):
         raise InputError(
             f"device is {device!r}, but torch {torch.__version__} sees {count} CUDA devices. "
             "Use auto or cpu, or install the NVIDIA driver and a CUDA build of torch."
@@ -75,9 +84,7 @@ def _openvino(model: Model, cells: Size, precision: str, threads: int | None) ->
     return openvino_runtime(model, cells, precision, threads)
 
 
-def tuned_runtimes(
-    model: Model, cells: Size, threads: int | None
-) -> dict[str, Callable[[], Runtime]]:
+def tuned_runtimes(model: Model, cells: Size, threads: int | None) -> Builders:
     """How to build each one that is installed for the model's device, fastest first."""
     if model.network.mean.is_cuda:
         return {
@@ -86,7 +93,7 @@ def tuned_runtimes(
             )
             for triton in ((True, False) if has_triton() else (False,))
         }
-    builders: dict[str, Callable[[], Runtime]] = {
+    builders: Builders = {
         f"OpenVINO {precision}": partial(_openvino, model, cells, precision, threads)
         for precision in precisions(int8_ranges=bool(model.ranges))
         if find_spec("openvino")
@@ -95,8 +102,37 @@ def tuned_runtimes(
 
 
 def choose_runtime(model: Model, cells: Size, threads: int | None) -> Runtime:
-    check = SelfCheck(model, cells)
-    for name, build in tuned_runtimes(model, cells, threads).items():
+    plain = PlainRuntime(model, cells)
+    check = SelfCheck(plain, model.classes, cells)
+    return _first_that_works(tuned_runtimes(model, cells, threads), check) or plain
+
+
+def load_onnx(path: Path, threads: int | None) -> "OnnxModel":
+    if not find_spec("onnxruntime"):
+        raise ModelError(
+            f"{path} needs ONNX Runtime. Run `pip install onnxruntime`, or for a GPU install "
+            "onnxruntime-gpu; on a Jetson, NVIDIA's build of it."
+        )
+    from rgbd_seg_ros.inference.runtimes.onnx.runtime import OnnxModel
+
+    return OnnxModel(path, threads)
+
+
+def choose_onnx_runtime(model: "OnnxModel", device: str) -> Runtime:
+    kind, index = _parse_device(device)
+    on_gpu = None
+    if kind != "cpu" and (builders := model.gpu_runtimes(index)):
+        on_gpu = _first_that_works(builders, SelfCheck(model.on_cpu, model.classes, model.cells))
+    if kind == "cuda" and on_gpu is None:
+        raise InputError(
+            f"device is {device!r}, but ONNX Runtime cannot use that GPU. Use auto or cpu, or "
+            "install onnxruntime-gpu in place of onnxruntime."
+        )
+    return on_gpu or model.on_cpu
+
+
+def _first_that_works(builders: Builders, check: SelfCheck) -> Runtime | None:
+    for name, build in builders.items():
         try:
             runtime = build()
             check(runtime)
@@ -107,4 +143,4 @@ def choose_runtime(model: Model, cells: Size, threads: int | None) -> Runtime:
             _log.warning("The %s path gives way to a slower one: %s", name, reason)
         else:
             return runtime
-    return PlainRuntime(model, cells)
+    return None

@@ -2,15 +2,12 @@
 
 import cv2
 import numpy as np
-import torch
 
+from rgbd_seg_ros.core.classes import ClassTable
 from rgbd_seg_ros.core.frames import Frame
 from rgbd_seg_ros.core.intrinsics import Intrinsics
 from rgbd_seg_ros.geometry.pinhole import Size
-from rgbd_seg_ros.inference.runtimes.base import Runtime
-from rgbd_seg_ros.inference.runtimes.plain import PlainRuntime
-from rgbd_seg_ros.models.layers import resize
-from rgbd_seg_ros.models.model_file import Model
+from rgbd_seg_ros.inference.runtimes.base import Reference, Runtime
 
 _PIXELS_PER_CELL = 20
 _STRIDE = 4
@@ -44,13 +41,12 @@ def probe_frame(size: Size) -> Frame:
 
 
 class SelfCheck:
-    def __init__(self, model: Model, cells: Size) -> None:
+    def __init__(self, reference: Reference, classes: ClassTable, cells: Size) -> None:
         self._frame = probe_frame((cells[0] * _PIXELS_PER_CELL, cells[1] * _PIXELS_PER_CELL))
-        probabilities = resize(
-            PlainRuntime(model, cells).probabilities(self._frame), self._frame.size
-        )
-        self._expected = probabilities[0, :, ::_STRIDE, ::_STRIDE].to("cpu", torch.float32).numpy()
-        self._channels = model.classes.channels
+        planes = reference.probabilities(self._frame).transpose(2, 0, 1)
+        enlarged = (cv2.resize(plane, self._frame.size[::-1]) for plane in planes)
+        self._expected = np.stack([plane[::_STRIDE, ::_STRIDE].copy() for plane in enlarged])
+        self._channels = classes.channels
 
     def __call__(self, runtime: Runtime) -> None:
         """Labels may differ where classes are nearly tied, so what counts is probability lost."""

@@ -10,6 +10,7 @@ from torch.nn.utils.fusion import fuse_conv_bn_eval
 
 from rgbd_seg_ros.models.config import VIT_ENCODERS, ZACN_ENCODERS, ModelConfig
 from rgbd_seg_ros.models.dcanet import DcaNet
+from rgbd_seg_ros.models.layers import ClassMerge
 from rgbd_seg_ros.models.network import Network
 from rgbd_seg_ros.models.pretrained import PRETRAINED
 from rgbd_seg_ros.models.vit_network import VitNetwork
@@ -17,10 +18,15 @@ from rgbd_seg_ros.models.zacn import ZacnNetwork
 
 
 def build_network(config: ModelConfig, classes: int, *, pretrained: bool) -> Network:
+    outputs = config.merged_outputs or classes
+    network: Network
     if config.encoder in ZACN_ENCODERS:
-        return ZacnNetwork(config, classes)
-    network = (VitNetwork if config.encoder in VIT_ENCODERS else DcaNet)(config, classes)
-    if pretrained:
+        network = ZacnNetwork(config, outputs)
+    else:
+        network = (VitNetwork if config.encoder in VIT_ENCODERS else DcaNet)(config, outputs)
+    if config.merged_outputs:
+        network.merge = ClassMerge(outputs, classes)
+    if pretrained and config.encoder in PRETRAINED:
         network.load_encoder(load_file(PRETRAINED[config.encoder].fetch()))
     return network
 

@@ -38,6 +38,8 @@ class ModelConfig:
     """Gives Z-ACN's networks depth as a fourth input channel: the paper's RGB-D baseline."""
     low_rank: int = 0
     """The rank of the trained update to each of a ViT's weight matrices; 0 leaves it frozen."""
+    merged_outputs: int = 0
+    """If not 0, the decoder has this many outputs, and each counts toward one class."""
 
     def __post_init__(self) -> None:
         if self.fusion and self.encoder in ZACN_ENCODERS:
@@ -46,5 +48,7 @@ class ModelConfig:
             raise InputError(f"`depth_channel` is for {', '.join(ZACN_ENCODERS)}. Use `fusion`.")
         if self.low_rank < 0 or (self.low_rank and self.encoder not in VIT_ENCODERS):
             raise InputError("`low_rank` is for ViT encoders, and cannot be negative. Set it to 0.")
+        if self.merged_outputs < 0:
+            raise InputError("`merged_outputs` cannot be negative. Set it to 0.")
         if self.grid_spacing is not None and self.grid_spacing <= 0:
             raise InputError("`grid_spacing` is a length in metres. Make it positive.")

@@ -1,9 +1,12 @@
 """Small pieces that every network uses."""
 
+import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
 from rgbd_seg_ros.geometry.pinhole import Size, size_of
+
+_LEAST_PROBABILITY = 1e-7  # Half precision still holds it.
 
 
 class ConvBlock(nn.Sequential):
@@ -25,6 +28,23 @@ class ConvBlock(nn.Sequential):
             nn.BatchNorm2d(outputs),
             nn.ReLU(inplace=True),
         )
+
+
+class ClassMerge(nn.Module):
+    """From the logits of many outputs to those of classes, by adding up probabilities."""
+
+    owners: Tensor
+    """Each output's class."""
+
+    def __init__(self, outputs: int, classes: int) -> None:
+        super().__init__()
+        self._classes = classes
+        self.register_buffer("owners", torch.arange(outputs) % classes)
+
+    def forward(self, logits: Tensor) -> Tensor:
+        owned = self.owners[:, None] == torch.arange(self._classes, device=logits.device)
+        merged = logits.permute(0, 2, 3, 1).softmax(-1) @ owned.to(logits.dtype)
+        return (merged + _LEAST_PROBABILITY).log().permute(0, 3, 1, 2)
 
 
 def resize(x: Tensor, size: Size) -> Tensor:

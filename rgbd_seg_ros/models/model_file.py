@@ -20,7 +20,7 @@ from rgbd_seg_ros.models.config import VIT_ENCODERS, ModelConfig
 from rgbd_seg_ros.models.network import Network
 
 FORMAT_VERSION = 1
-_HEADER = "rgbd_seg_ros"
+HEADER = "rgbd_seg_ros"
 _RANGES = "ranges/"
 _AGAIN = "Copy, export or train it again."
 
@@ -41,6 +41,36 @@ def trained_state(network: Network) -> dict[str, Tensor]:
     return {name: value for name, value in network.state_dict().items() if name not in frozen}
 
 
+def is_onnx(path: Path) -> bool:
+    return path.suffix.lower() == ".onnx"
+
+
+def describe(model: Model) -> dict[str, Any]:
+    """What the header of either kind of file holds."""
+    return {
+        "format_version": FORMAT_VERSION,
+        "config": asdict(model.network.config),
+        "classes": asdict(model.classes),
+        "recipe": model.recipe,
+        "scores": model.scores,
+    }
+
+
+def parse_header(metadata: dict[str, str], path: Path) -> dict[str, Any]:
+    header = json.loads(metadata.get(HEADER, "null"))
+    if not isinstance(header, dict):
+        raise ModelError(
+            f"{path} holds weights, but no model of this package. "
+            "Give a file that `rgbd-seg train` or `rgbd-seg export` wrote."
+        )
+    if header.get("format_version") != FORMAT_VERSION:
+        raise ModelError(
+            f"{path} has format version {header.get('format_version')}, and this release reads "
+            f"version {FORMAT_VERSION}. Upgrade rgbd_seg_ros."
+        )
+    return header
+
+
 def save_model(model: Model, path: Path, *, self_contained: bool = False) -> None:
     """Write what was trained. Only a self-contained file holds the frozen encoder too."""
     trained = trained_state(model.network)
@@ -49,20 +79,16 @@ def save_model(model: Model, path: Path, *, self_contained: bool = False) -> Non
     tensors |= {k: value.half() if value.ndim > 1 else value for k, value in trained.items()}
     tensors |= {_RANGES + name: value for name, value in model.ranges.items()}
     tensors = {name: value.cpu().contiguous() for name, value in tensors.items()}
-    header = {
-        "format_version": FORMAT_VERSION,
-        "config": asdict(model.network.config),
-        "classes": asdict(model.classes),
-        "self_contained": self_contained,
-        "recipe": model.recipe,
-        "scores": model.scores,
-        "checksum": checksum(tensors),
-    }
+    header = describe(model) | {"self_contained": self_contained, "checksum": checksum(tensors)}
     with atomic_output(path) as scratch:
-        scratch.write_bytes(save(tensors, {_HEADER: json.dumps(header)}))
+        scratch.write_bytes(save(tensors, {HEADER: json.dumps(header)}))
 
 
 def load_model(path: Path) -> Model:
+    if is_onnx(path):
+        raise ModelError(
+            f"{path} is ONNX, which can only label frames. Use the model it was exported from."
+        )
     header, tensors = _read(path)
     try:
         config = parse_settings(ModelConfig, header["config"])
@@ -89,20 +115,10 @@ def load_model(path: Path) -> Model:
 def _read(path: Path) -> tuple[dict[str, Any], dict[str, Tensor]]:
     try:
         with safe_open(path, framework="pt") as file:
-            header = json.loads((file.metadata() or {}).get(_HEADER, "null"))
-            if not isinstance(header, dict):
-                raise ModelError(
-                    f"{path} holds weights, but no model of this package. "
-                    "Give a file that `rgbd-seg train` or `rgbd-seg export` wrote."
-                )
+            header = parse_header(file.metadata() or {}, path)
             tensors = {name: file.get_tensor(name) for name in file.keys()}  # noqa: SIM118
     except (SafetensorError, OSError, ValueError) as error:
         raise ModelError(f"{path} is cut, corrupt or no model file ({error}). {_AGAIN}") from error
-    if header.get("format_version") != FORMAT_VERSION:
-        raise ModelError(
-            f"{path} has format version {header.get('format_version')}, and this release reads "
-            f"version {FORMAT_VERSION}. Upgrade rgbd_seg_ros."
-        )
     if header.get("checksum") != checksum(tensors):
         raise ModelError(f"The weights in {path} are corrupt: their checksum is wrong. {_AGAIN}")
     return header, tensors

@@ -8,6 +8,7 @@ from torch import Tensor, nn
 from rgbd_seg_ros.geometry.normals import fit_normals
 from rgbd_seg_ros.geometry.pinhole import Size, rays, size_of
 from rgbd_seg_ros.models.config import ModelConfig
+from rgbd_seg_ros.models.layers import ClassMerge
 from rgbd_seg_ros.ops.depth_geometry import DepthGeometry, using_geometry
 
 # Every pretrained encoder here expects ImageNet's statistics.
@@ -51,6 +52,7 @@ class Network(nn.Module):
     def __init__(self, config: ModelConfig) -> None:
         super().__init__()
         self.config = config
+        self.merge: ClassMerge | None = None
         for name, values in (("mean", _MEAN), ("deviation", _DEVIATION)):
             self.register_buffer(name, torch.tensor(values)[:, None, None], persistent=False)
 
@@ -75,7 +77,8 @@ class Network(nn.Module):
         if self.config.fusion or self.config.depth_channel:
             cues = depth_cues(inputs.depth, inputs.cameras).to(color.dtype)
         with using_geometry(geometry):
-            return self.segment(Prepared(color, cues, inputs.encoded))
+            outputs = self.segment(Prepared(color, cues, inputs.encoded))
+        return [*map(self.merge, outputs)] if self.merge else outputs
 
     def segment(self, inputs: Prepared) -> list[Tensor]:
         raise NotImplementedError

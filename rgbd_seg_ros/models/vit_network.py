@@ -58,6 +58,8 @@ class VitNetwork(Network):
         self.decoder = build_decoder(config.decoder, (detail, _WIDTH), classes, _DECODER)
         if config.convolution == "depth_adapted":
             adapt_layers(self.decoder)
+        # A trained decoder has lost what sets unknown things apart. The encoder's output has not.
+        self.shortcut = nn.Conv2d(self.encoder.width, classes, 1) if config.merged_outputs else None
 
     def segment(self, inputs: Prepared) -> list[Tensor]:
         encoded = inputs.encoded or self.encoder(inputs.color)
@@ -65,9 +67,13 @@ class VitNetwork(Network):
         rows, columns = (2 * self.depth_cell * n for n in size_of(stages[0]))
         detail = self.color_detail(resize(inputs.color, (rows, columns)))
         if self.depth_branch is None:
-            return [self.decoder([detail, sum(stages[1:], stages[0])])]
-        depth_detail, fused = self.depth_branch(stages, inputs.cues)
-        return [self.decoder([torch.cat([detail, depth_detail], dim=1), fused])]
+            logits = self.decoder([detail, sum(stages[1:], stages[0])])
+        else:
+            depth_detail, fused = self.depth_branch(stages, inputs.cues)
+            logits = self.decoder([torch.cat([detail, depth_detail], dim=1), fused])
+        if self.shortcut:
+            logits = logits + resize(self.shortcut(encoded[-1]), size_of(logits))
+        return [logits]
 
     def load_encoder(self, weights: dict[str, Tensor]) -> None:
         updates = {k: v for k, v in self.encoder.vit.named_parameters() if v.requires_grad}

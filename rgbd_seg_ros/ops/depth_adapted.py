@@ -72,7 +72,7 @@ class DepthAdaptedConv2d(_DepthAdaptedLayer, nn.Conv2d):
         x = x.contiguous(memory_format=torch.channels_last)
         weight = self.weight.flatten(2)[:, :, None].contiguous(memory_format=torch.channels_last)
         learning = torch.is_grad_enabled() and (x.requires_grad or weight.requires_grad)
-        if learning or x.is_cuda or torch.jit.is_tracing():
+        if learning or x.is_cuda or torch.jit.is_tracing() or torch.compiler.is_compiling():
             return self._convolve(x, positions, weight)
         bands = 1 + positions[..., 0].numel() * self.in_channels // _CACHED_SAMPLES
         y = x.new_empty((*positions.shape[:3], self.out_channels)).permute(0, 3, 1, 2)

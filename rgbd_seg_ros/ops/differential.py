@@ -16,8 +16,8 @@ def differential_reference(x: Tensor, weight: Tensor, dilation: int) -> Tensor:
     """Y(p) = sum over i of K_i exp(-|X(p) - X(p + p_i)|) X(p + p_i), in each channel."""
     reach = dilation * (weight.shape[-1] // 2)
     span = 2 * reach + 1
-    windows = F.pad(x, (reach,) * 4).unfold(2, span, 1).unfold(3, span, 1)
-    neighbours = windows[..., ::dilation, ::dilation]
+    columns = F.pad(x, (reach,) * 4).unfold(2, span, 1)[..., ::dilation]
+    neighbours = columns.unfold(3, span, 1)[..., ::dilation]
     kernel = weight[:, :, None] * torch.exp(-(x[..., None, None] - neighbours).abs())
     return (kernel * neighbours).sum((-2, -1))
 

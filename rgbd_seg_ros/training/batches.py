@@ -1,21 +1,24 @@
 """An epoch's batches: new views each time, or views whose ViT features were cached."""
 
-from collections.abc import Callable, Iterable, Iterator
-from typing import Any, NamedTuple
+import logging
+from collections.abc import Iterator
+from typing import NamedTuple
 
 import torch
 from torch import Tensor
 
+from rgbd_seg_ros.core.errors import DataError
+from rgbd_seg_ros.core.progress import Track
 from rgbd_seg_ros.inference.processor import has_bf16
 from rgbd_seg_ros.models.network import Inputs, Network
 from rgbd_seg_ros.models.vit_network import VitNetwork
 from rgbd_seg_ros.training.dataset import FrameStack, check_memory
 from rgbd_seg_ros.training.degradation import degrade_color, degrade_depth
+from rgbd_seg_ros.training.group import Group
 from rgbd_seg_ros.training.recipe import Recipe
 from rgbd_seg_ros.training.views import Batch, draw_views
 
-Track = Callable[[Iterable[Any], str, int], Iterable[Any]]
-"""Shows progress through items, given a description and their count."""
+_log = logging.getLogger(__name__)
 
 
 class Example(NamedTuple):
@@ -33,59 +36,83 @@ def mixed_precision(device: torch.device) -> torch.autocast:
 
 
 class Batches:
-    def __init__(self, frames: FrameStack, network: Network, recipe: Recipe) -> None:
-        self._frames, self._network, self._recipe = frames, network, recipe
-        self._device = network.mean.device
-        self._size = min(recipe.batch_size, len(frames))
+    """This process's share of each batch."""
+
+    def __init__(self, frames: FrameStack, network: Network, recipe: Recipe, group: Group) -> None:
+        self._frames, self._network, self._recipe, self._group = frames, network, recipe, group
+        self._share = min(recipe.batch_size, len(frames)) // group.size
+        if not self._share:
+            raise DataError(
+                f"{group.size} processes cannot share batches of {recipe.batch_size}, from "
+                f"{len(frames)} frames. Start fewer processes, or raise `batch_size`."
+            )
+        self.frozen_encoder = (
+            network.encoder if recipe.cached_views and isinstance(network, VitNetwork) else None
+        )
         self._cached: list[list[Tensor]] = []
 
     def __len__(self) -> int:
-        return len(self._frames) // self._size
+        return len(self._frames) // (self._share * self._group.size)
 
     def epoch(self) -> Iterator[Example]:
         if not self._cached:
             yield from self.new_views()
             return
-        for indices in self._shuffled(len(self._cached)):
+        order = torch.randperm(len(self._cached))
+        self._group.diverge()
+        for indices in order.split(self._share)[: len(self)]:
             views = zip(*(self._cached[index] for index in indices.tolist()), strict=True)
-            color, depth, cameras, targets, *encoded = (
-                torch.stack(parts).to(self._device) for parts in views
-            )
+            color, depth, cameras, targets, *encoded = map(torch.stack, views)
             encoded = [tokens.permute(0, 3, 1, 2).float() for tokens in encoded]
             depth = degrade_depth(depth, self._recipe.augmentation)
             yield Example(Inputs(color, depth, cameras, encoded), targets.long(), None)
 
     def new_views(self) -> Iterator[Example]:
         details, settings = self._recipe.details, self._recipe.augmentation
-        for step, indices in enumerate(self._shuffled(len(self._frames))):
+        for step, indices in enumerate(self._own_batches(repeats=1)[: len(self)]):
             clean, targets = self._draw(indices, details[step % len(details)])
-            color, depth = (
-                degrade_color(clean.color, settings),
-                degrade_depth(clean.depth, settings),
-            )
-            yield Example(Inputs(color, depth, clean.cameras), targets, clean)
+            color = degrade_color(clean.color, settings)
+            depth = degrade_depth(clean.depth, settings)
+            yield Example(Inputs(color, depth, clean.cameras, self._encode(color)), targets, clean)
+
+    def cache_features(self, track: Track) -> None:
+        """In memory and for this run alone, so never stale. A GPU affords new views instead."""
+        if self.frozen_encoder is None or self._group.device.type == "cuda":
+            return
+        view_bytes = sum(part.nbytes for part in self._encoded_views(torch.arange(1))[0])
+        fitting = int(self._recipe.cache_gigabytes * 1e9 / view_bytes / len(self._frames))
+        views = min(self._recipe.cached_views, fitting)
+        if views < self._recipe.cached_views:
+            _log.info("Caching %d views a frame, as `cache_gigabytes` holds no more.", views)
+        check_memory(
+            views * len(self._frames) * view_bytes,
+            "The cached features",
+            "Lower `cache_gigabytes`.",
+        )
+        torch.manual_seed(0)  # Runs that are compared see the same views, whatever their seeds.
+        batches = self._own_batches(repeats=views) if views else ()
+        for indices in track(batches, "Caching features", len(batches)):
+            self._cached += self._encoded_views(indices)
+
+    def _encoded_views(self, indices: Tensor) -> list[list[Tensor]]:
+        clean, targets = self._draw(indices, self._recipe.details[0])
+        color = degrade_color(clean.color, self._recipe.augmentation).round().byte()
+        tokens = (features.permute(0, 2, 3, 1).half() for features in self._encode(color) or ())
+        parts = color, clean.depth, clean.cameras, targets.byte(), *tokens
+        return [*map(list, zip(*parts, strict=True))]
 
     @torch.no_grad()
-    def cache_features(self, track: Track) -> None:
-        assert isinstance(self._network, VitNetwork)
-        torch.manual_seed(0)  # Runs that are compared see the same views, whatever their seeds.
-        frames = torch.arange(len(self._frames)).repeat(self._recipe.cached_views)
-        batches = frames[torch.randperm(len(frames))].split(self._size)
-        for indices in track(batches, "Caching features", len(batches)):
-            clean, targets = self._draw(indices, self._recipe.details[0])
-            color = degrade_color(clean.color, self._recipe.augmentation).round().byte()
-            with mixed_precision(self._device):
-                encoded = self._network.eval().encoder(self._network.normalize(color))
-            tokens = (features.permute(0, 2, 3, 1).half() for features in encoded)
-            parts = [t.cpu() for t in (color, clean.depth, clean.cameras, targets.byte(), *tokens)]
-            needed = sum(part[0].nbytes for part in parts) * len(frames)
-            check_memory(needed, "The cached features", "Lower `cached_views`, or set it to 0.")
-            self._cached += map(list, zip(*parts, strict=True))
+    def _encode(self, color: Tensor) -> list[Tensor] | None:
+        if self.frozen_encoder is None:
+            return None
+        with mixed_precision(self._group.device):
+            return list(self.frozen_encoder(self._network.normalize(color)))
 
-    def _shuffled(self, count: int) -> Tensor:
-        order = torch.randperm(count)[: len(self) * self._size].view(-1, self._size)
-        return order.to(self._frames.color.device)
+    def _own_batches(self, repeats: int) -> tuple[Tensor, ...]:
+        order = torch.randperm(len(self._frames) * repeats) % len(self._frames)
+        self._group.diverge()
+        return tuple(order[self._group.rank :: self._group.size].split(self._share))
 
     def _draw(self, indices: Tensor, detail: str) -> Batch:
-        frames, recipe = self._frames.take(indices, self._device), self._recipe
+        frames, recipe = self._frames.take(indices, self._group.device), self._recipe
         return draw_views(frames, self._network, detail, recipe.augmentation, square=recipe.square)

@@ -1,5 +1,6 @@
 """The state of an unfinished run, from which the same command goes on."""
 
+import io
 import json
 import time
 from dataclasses import asdict
@@ -11,8 +12,10 @@ from torch.optim.lr_scheduler import LambdaLR
 from rgbd_seg_ros.core.errors import DataError
 from rgbd_seg_ros.core.files import atomic_output
 from rgbd_seg_ros.core.settings import parse_settings
-from rgbd_seg_ros.models.model_file import trained_state
+from rgbd_seg_ros.models.model_file import checksum, trained_state
 from rgbd_seg_ros.models.network import Network
+from rgbd_seg_ros.training.dataset import FrameStack
+from rgbd_seg_ros.training.group import Group
 from rgbd_seg_ros.training.recipe import Recipe
 
 FORMAT_VERSION = 1
@@ -20,22 +23,24 @@ SECONDS_BETWEEN_SAVES = 30.0
 
 
 class Checkpoint:
-    """One from another recipe, or from frames with another checksum, is left alone."""
+    """One from another recipe or other frames is left alone."""
 
     def __init__(
-        self, path: Path, recipe: Recipe, frames: int, network: Network, schedule: LambdaLR
+        self, path: Path, recipe: Recipe, frames: FrameStack, network: Network, schedule: LambdaLR
     ) -> None:
-        self.path, self._recipe, self._frames = path, recipe, frames
+        sample = {"color": frames.color[..., ::16].cpu(), "targets": frames.targets.cpu()}
+        self.path, self._recipe, self._frames = path, recipe, checksum(sample)
         self._network, self._schedule = network, schedule
         self._saved = time.monotonic()
 
-    def restore(self) -> int:
+    def restore(self, group: Group) -> int:
         """Returns how many epochs are done."""
-        if not self.path.exists():
+        if not group.from_leader(self.path.exists()):
             return 0
         cure = "Delete it to start again, or train to another path."
         try:
-            state = torch.load(self.path, map_location="cpu", weights_only=True)
+            data = group.from_leader(self.path.read_bytes() if group.leads else b"")
+            state = torch.load(io.BytesIO(data), map_location="cpu", weights_only=True)
             recipe = parse_settings(Recipe, json.loads(state["recipe"]))
             origin = state["format_version"], recipe, state["frames"]
         except Exception as error:  # Unpickling a file that is not one raises almost anything.

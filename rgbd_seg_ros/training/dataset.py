@@ -1,4 +1,4 @@
-"""Training frames in memory, and the ones held out for validation."""
+"""Training frames in memory."""
 
 import os
 from collections.abc import Iterable
@@ -6,7 +6,6 @@ from dataclasses import dataclass, fields
 from typing import Any
 
 import cv2
-import numpy as np
 import torch
 from numpy.typing import NDArray
 from torch import Tensor
@@ -17,7 +16,6 @@ from rgbd_seg_ros.core.frames import LabelledFrame, depth_in_metres
 
 CANVAS = (480, 640)
 """Every frame is stretched to this, so that frames of any size share a batch."""
-_LONGEST_RUN = 20
 _BYTES_PER_FRAME = CANVAS[0] * CANVAS[1] * 8
 
 
@@ -26,11 +24,8 @@ def check_memory(needed: int, what: str, cure: str) -> None:
         raise DataError(f"{what} need {needed / 1e9:.0f} GB, over half of the memory here. {cure}")
 
 
-def held_out(count: int, share: float) -> NDArray[np.bool_]:
-    """Evenly spread runs of frames. Neighbours show the same room, so single frames would leak."""
-    run = int(np.clip(count * share, 1, _LONGEST_RUN))
-    runs_held_by = np.floor((np.arange(count) // run + np.array([[0], [1]])) * share + 1e-9)
-    return np.asarray(runs_held_by[1] > runs_held_by[0])
+def check_frame_count(count: int) -> None:
+    check_memory(count * _BYTES_PER_FRAME, f"{count} frames", "Train on a bag with fewer.")
 
 
 @dataclass(frozen=True)
@@ -56,7 +51,6 @@ def stack_frames(
     frames: Iterable[LabelledFrame], count: int, classes: ClassTable, device: torch.device
 ) -> FrameStack:
     """On `device` if they take under a quarter of its free memory."""
-    check_memory(count * _BYTES_PER_FRAME, f"{count} frames", "Train on a bag with fewer.")
     fits = (
         device.type == "cuda" and 4 * count * _BYTES_PER_FRAME < torch.cuda.mem_get_info(device)[0]
     )

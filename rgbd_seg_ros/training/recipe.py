@@ -14,6 +14,8 @@ from rgbd_seg_ros.models.catalog import full_name
 from rgbd_seg_ros.models.config import VIT_ENCODERS, ModelConfig
 
 RECIPES = Path(__file__).parents[1] / "recipes"
+# With no `epochs`, a run draws about this many views.
+_USUAL_VIEWS, _FEWEST_EPOCHS, _MOST_EPOCHS = 1200, 8, 100
 
 
 def _require(condition: bool, rule: str) -> None:
@@ -71,8 +73,11 @@ class Augmentation:
 
 @dataclass(frozen=True)
 class Recipe:
-    model: ModelConfig
-    epochs: int
+    model: ModelConfig | None = None
+    """A new network."""
+    start: str | None = None
+    """Or a trained model, by name or path."""
+    epochs: int | None = None
     batch_size: int = 8
     seed: int = 0
     holdout: float = 0.2
@@ -83,20 +88,32 @@ class Recipe:
     """Views are square crops, as high as the frame."""
     cached_views: int = 0
     """Run a frozen ViT on this many views of each frame, once. 0: new views in every epoch."""
+    cache_gigabytes: float = 8.0
     optimizer: Optimizer = Optimizer()
     loss: Loss = Loss()
     augmentation: Augmentation = Augmentation()
 
     def __post_init__(self) -> None:
-        counts = self.epochs, self.batch_size, len(self.details)
+        if bool(self.model) == bool(self.start):
+            raise InputError(
+                "Give either `model`, for a new network, or `start`, for a trained one. To change "
+                "a new network's settings, add --recipe dcanet-vits-frozen."
+            )
+        counts = self.epochs_for(1), self.batch_size, len(self.details)
         _require(min(counts) > 0, "`epochs`, `batch_size` and `details` must each be at least 1")
         _require(min(self.seed, self.cached_views) >= 0, "`seed` and `cached_views` start at 0")
         _require(0 <= self.holdout <= 0.5, "`holdout` must be from 0 to 0.5")
-        frozen = self.model.encoder in VIT_ENCODERS and not self.model.low_rank
+        _require(self.cache_gigabytes >= 0, "`cache_gigabytes` cannot be negative")
+        frozen = not self.model or (self.model.encoder in VIT_ENCODERS and not self.model.low_rank)
         _require(
             not self.cached_views or (frozen and len(self.details) == 1 and not self.loss.teacher),
             "`cached_views` needs a ViT with `low_rank: 0`, one of `details`, and no `teacher`",
         )
+
+    def epochs_for(self, frames: int) -> int:
+        if self.epochs is not None:
+            return self.epochs
+        return min(max(_USUAL_VIEWS // frames, _FEWEST_EPOCHS), _MOST_EPOCHS)
 
 
 class _Loader(yaml.SafeLoader):

@@ -1,18 +1,23 @@
 """The commands as a user runs them, from a bag to a model in use."""
 
+import html
+import json
 import os
 import re
 import signal
 import subprocess
 import sys
+from dataclasses import replace
 
 import cv2
 import numpy as np
 import pytest
-from tiny import CLASSES, block_frame
+from tiny import CLASSES, block_frame, distinct_frames, tiny_model
 
+from rgbd_seg_ros import ClassTable
 from rgbd_seg_ros.bags.labelled import write_labelled_bag
 from rgbd_seg_ros.cli.main import main
+from rgbd_seg_ros.models.model_file import save_model
 
 QUICK = ["--recipe", "zacn-r18", "--set", "details=[fast]", "--set", "batch_size=2"]
 
@@ -32,7 +37,7 @@ def rgbd_seg(monkeypatch, capsys):
 
 @pytest.fixture
 def bag(tmp_path):
-    write_labelled_bag(tmp_path / "bag", map(block_frame, range(5)), CLASSES)
+    write_labelled_bag(tmp_path / "bag", distinct_frames(5), CLASSES)
     return tmp_path / "bag"
 
 
@@ -60,11 +65,32 @@ def test_train_export_eval_and_explain(rgbd_seg, bag, tmp_path):
     )
 
 
+def test_eval_writes_json_and_a_page_in_which_names_stay_text(rgbd_seg, tmp_path):
+    name = '<script>alert("é")</script>'
+    classes = ClassTable((replace(CLASSES.entries[0], name=name), *CLASSES.entries[1:]))
+    write_labelled_bag(tmp_path / "bag", map(block_frame, range(3)), classes)
+    save_model(replace(tiny_model(), classes=classes), tmp_path / "model")
+    scores, page = tmp_path / "scores.json", tmp_path / "report.html"
+    command = ("eval", tmp_path / "bag", "--model", tmp_path / "model", "--plain")
+    printed = rgbd_seg(*command, "--json", scores, "--html", page)
+
+    summary = json.loads(scores.read_text())
+    assert summary["scores"]["mIoU"] == pytest.approx(mean_iou(printed), abs=0.01)
+    assert (summary["frames"], summary["classes"][0]["name"]) == (3, name)
+    assert np.sum(summary["confusion"]) == 3 * 48 * 64
+    assert sorted(each["frame"] for each in summary["best"] + summary["worst"]) == [1, 2, 3]
+    text = page.read_text()
+    assert "<script" not in text
+    assert name in html.unescape(text)
+    assert re.findall(r'(?:src|href)="(.{10})', text) == ["data:image"] * 9
+    assert "already exists" in rgbd_seg(*command, "--html", page, status=1)
+
+
 def test_an_error_is_one_line(rgbd_seg, bag):
     message = rgbd_seg("eval", bag, "--model", "[bold]nope", status=1)
     assert message.startswith("Error: There is no model '[bold]nope'")
     assert message.count("\n") == 1
-    assert "End its name in .safetensors" in rgbd_seg("export", bag / "model.onnx", status=1)
+    assert "End its name in .safetensors" in rgbd_seg("export", bag / "model.pt", status=1)
     assert "40 classes and the bag 3" in rgbd_seg("eval", bag, "--plain", status=1)
 
 

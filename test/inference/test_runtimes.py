@@ -29,7 +29,8 @@ def cache(tmp_path, monkeypatch):
 @pytest.mark.parametrize("name", ["dcanet", "zacn"])
 def test_every_cpu_path_gives_the_plain_labels(name):
     model, frame, cells = load_model(find_model(name)), bench_frame((480, 640)), (24, 32)
-    expected, check = PlainRuntime(model, cells)(frame).images, SelfCheck(model, cells)
+    plain = PlainRuntime(model, cells)
+    expected, check = plain(frame).images, SelfCheck(plain, model.classes, cells)
     for path, build in selection.tuned_runtimes(model, cells, None).items():
         runtime = build()
         check(runtime)

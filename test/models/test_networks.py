@@ -92,6 +92,7 @@ def test_sizes_are_those_in_zacns_paper(encoder, classes, papers):
 
 @pytest.mark.parametrize("path", sorted(RECIPES.glob("*.yaml")), ids=lambda path: path.stem)
 def test_every_recipe_describes_a_network(path):
-    config = load_recipe(path.stem).model
+    recipe = load_recipe(path.stem)
+    config = recipe.model or load_recipe(recipe.start).model
     with torch.device("meta"):
         assert build_network(config, 40, pretrained=False).config == config

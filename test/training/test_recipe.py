@@ -24,6 +24,7 @@ def test_a_file_saved_on_windows_is_the_same_recipe(tmp_path, encoding, line_end
         ("epoch=3", "no setting `epoch`. Use epochs"),
         ("epochs=2.5", "`epochs` is 2.5. Give a whole number"),
         ("epochs=0", "at least 1"),
+        ("start=dcanet", "either `model`"),
         ("epochs", "not NAME=VALUE"),
         ("holdout=.nan", "finite number"),
         ("model.encoder=vitl", "Use one of: vits, vitb"),
@@ -42,7 +43,7 @@ def test_a_bad_setting_is_named(override, message):
     ("text", "message"),
     [
         ("", "Give a mapping"),
-        ("model: {}", "lacks `epochs`"),
+        ("epochs: 1", "either `model`, for a new network, or `start`"),
         ("model: {}\nepochs: 1\nepochs: 2", "`epochs` is set twice"),
         ("model: [", "line 1"),
         ("!!python/object/apply:os.getcwd []", "constructor"),

@@ -1,18 +1,24 @@
+import logging
+
 import pytest
 import torch
 from devices import on_every_device
-from tiny import CLASSES, block_frame, tiny_model
+from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
+from tiny import CLASSES, distinct_frames, tiny_model
 
 from rgbd_seg_ros.bags.labelled import LabelledBag, write_labelled_bag
 from rgbd_seg_ros.core import detail
 from rgbd_seg_ros.core.errors import DataError
+from rgbd_seg_ros.core.progress import untracked
+from rgbd_seg_ros.models.catalog import find_model
 from rgbd_seg_ros.models.config import ModelConfig
 from rgbd_seg_ros.models.model_file import load_model, save_model
 from rgbd_seg_ros.training import checkpoint
+from rgbd_seg_ros.training.group import Group
 from rgbd_seg_ros.training.recipe import load_recipe
 from rgbd_seg_ros.training.run import train
 
-CPU = torch.device("cpu")
+CPU = Group(torch.device("cpu"))
 
 
 @pytest.fixture(autouse=True)
@@ -24,12 +30,14 @@ def small_views(monkeypatch):
 @pytest.fixture(scope="module")
 def bag(tmp_path_factory):
     path = tmp_path_factory.mktemp("bags") / "blocks"
-    write_labelled_bag(path, map(block_frame, range(10)), CLASSES)
+    write_labelled_bag(path, distinct_frames(10), CLASSES)
     return LabelledBag(path)
 
 
-def silent(items, *_):
-    return items
+def curve(folder, tag):
+    return {
+        event.step: event.value for event in EventAccumulator(str(folder)).Reload().Scalars(tag)
+    }
 
 
 def stopping_at(title):
@@ -45,16 +53,19 @@ def stopping_at(title):
 @pytest.mark.parametrize("name", ["dcanet-vits-frozen", "zacn-r18"])
 def test_it_learns_and_stores_what_it_did(bag, tmp_path, name, device):
     recipe = load_recipe(name, ["epochs=15", "batch_size=4"])
-    train(bag, recipe, tmp_path / "model", torch.device(device), silent)
+    train(bag, recipe, tmp_path / "model", Group(torch.device(device)), untracked)
     model = load_model(tmp_path / "model")
     assert model.scores["mIoU"] > 75
     assert (model.classes, model.network.config) == (CLASSES, recipe.model)
     assert model.recipe["epochs"] == 15
     assert len(model.ranges) == (48 if "vits" in name else 0)
-    assert [path.name for path in tmp_path.iterdir()] == ["model"]
+    assert sorted(path.name for path in tmp_path.iterdir()) == ["model", "model.logs"]
+    assert curve(tmp_path / "model.logs", "validation/mIoU")[15] == pytest.approx(
+        model.scores["mIoU"]
+    )
 
 
-@pytest.mark.parametrize("name", ["dcanet-vits", "dcanet-vits-frozen"])
+@pytest.mark.parametrize("name", ["dcanet-vits", "dcanet-vits-frozen", "own-classes"])
 def test_an_interrupted_run_ends_with_the_same_weights(bag, tmp_path, monkeypatch, name):
     monkeypatch.setattr(checkpoint, "SECONDS_BETWEEN_SAVES", 0)
     settings = ["epochs=3", "batch_size=4", "holdout=0"]
@@ -62,21 +73,34 @@ def test_an_interrupted_run_ends_with_the_same_weights(bag, tmp_path, monkeypatc
         save_model(tiny_model(ModelConfig()), tmp_path / "teacher")
         settings += [f"loss.teacher={tmp_path / 'teacher'}", "loss.distillation=1"]
     recipe = load_recipe(name, settings)
-    whole = train(bag, recipe, tmp_path / "whole", CPU, silent)
+    whole = train(bag, recipe, tmp_path / "whole", CPU, untracked)
     with pytest.raises(KeyboardInterrupt):
         train(bag, recipe, tmp_path / "resumed", CPU, stopping_at("Epoch 3"))
     with pytest.raises(DataError, match="another recipe"):
-        train(bag, load_recipe(name, [*settings, "seed=5"]), tmp_path / "resumed", CPU, silent)
+        train(bag, load_recipe(name, [*settings, "seed=5"]), tmp_path / "resumed", CPU, untracked)
     resumed = train(bag, recipe, tmp_path / "resumed", CPU, stopping_at("Epoch 1"))
     torch.testing.assert_close(
         resumed.network.state_dict(), whole.network.state_dict(), atol=0, rtol=0
     )
+    losses = [curve(tmp_path / f"{run}.logs", "training/loss") for run in ("whole", "resumed")]
+    assert losses[0] == losses[1]
+    assert list(losses[0]) == [1, 2, 3]
+
+
+def test_the_feature_cache_keeps_to_its_limit(bag, tmp_path, caplog):
+    caplog.set_level(logging.INFO)
+    for gigabytes, views in ((0.001, 2), (0, 0)):
+        recipe = load_recipe("own-classes", ["epochs=1", f"cache_gigabytes={gigabytes}"])
+        model = train(bag, recipe, tmp_path / str(views), CPU, untracked)
+        assert f"Caching {views} views a frame" in caplog.text
+        start = load_model(find_model("dcanet")).network.encoder.state_dict()
+        torch.testing.assert_close(model.network.encoder.state_dict(), start, atol=0, rtol=0)
 
 
 def test_a_loss_that_is_not_finite_stops_it(bag, tmp_path):
     recipe = load_recipe("zacn-r18", ["optimizer.learning_rate=1e30", "batch_size=2"])
     with pytest.raises(DataError, match="no longer finite"):
-        train(bag, recipe, tmp_path / "model", CPU, silent)
+        train(bag, recipe, tmp_path / "model", CPU, untracked)
     assert not (tmp_path / "model").exists()
 
 
@@ -86,5 +110,5 @@ def test_it_never_writes_over_a_file(bag, tmp_path):
         train(bag, load_recipe("zacn-r18"), tmp_path / "model", CPU, stopping_at("Reading"))
     (tmp_path / "other.checkpoint").write_text("mine")
     with pytest.raises(DataError, match="no readable checkpoint"):
-        train(bag, load_recipe("zacn-r18"), tmp_path / "other", CPU, silent)
+        train(bag, load_recipe("zacn-r18"), tmp_path / "other", CPU, untracked)
     assert {path.read_text() for path in tmp_path.iterdir()} == {"mine"}

@@ -1,5 +1,6 @@
 """What a runtime is."""
 
+from collections.abc import Callable
 from typing import NamedTuple, Protocol
 
 import numpy as np
@@ -20,3 +21,14 @@ class Runtime(Protocol):
     name: str
 
     def __call__(self, frame: Frame) -> Decoded: ...
+
+
+Builders = dict[str, Callable[[], Runtime]]
+"""By name, fastest first."""
+
+
+class Reference(Runtime, Protocol):
+    """A runtime that others are held against."""
+
+    def probabilities(self, frame: Frame) -> NDArray[np.float32]:
+        """hxwxC."""

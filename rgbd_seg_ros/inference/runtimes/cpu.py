@@ -1,4 +1,4 @@
-"""The CPU paths: a network in OpenVINO or PyTorch, between fused pre- and post-processing."""
+"""A network in any runtime, between fused pre- and post-processing on the CPU."""
 
 from collections.abc import Callable
 
@@ -6,10 +6,11 @@ import numpy as np
 import torch
 from numpy.typing import NDArray
 
+from rgbd_seg_ros.core.classes import ClassTable
 from rgbd_seg_ros.core.frames import Frame
 from rgbd_seg_ros.geometry.pinhole import Size
 from rgbd_seg_ros.inference.postprocess_cpu import decode_on_cpu
-from rgbd_seg_ros.inference.preprocess import prepare
+from rgbd_seg_ros.inference.preprocess import inputs_at
 from rgbd_seg_ros.inference.processor import has_bf16
 from rgbd_seg_ros.inference.runtimes.base import Decoded
 from rgbd_seg_ros.models.build import fold_for_inference
@@ -21,12 +22,17 @@ Predictor = Callable[[Inputs], NDArray[np.float32]]
 
 
 class CpuRuntime:
-    def __init__(self, model: Model, cells: Size, name: str, predict: Predictor) -> None:
-        self._network, self._cells, self._predict, self.name = model.network, cells, predict, name
-        self._ids = np.array(model.classes.ids, np.uint8)
+    def __init__(
+        self, classes: ClassTable, input_sizes: tuple[Size, Size], name: str, predict: Predictor
+    ) -> None:
+        self._input_sizes, self._predict, self.name = input_sizes, predict, name
+        self._ids = np.array(classes.ids, np.uint8)
+
+    def probabilities(self, frame: Frame) -> NDArray[np.float32]:
+        return self._predict(inputs_at(frame, *self._input_sizes, torch.device("cpu")))
 
     def __call__(self, frame: Frame) -> Decoded:
-        probabilities = self._predict(prepare(self._network, frame, self._cells))
+        probabilities = self.probabilities(frame)
         # Softmax spreads one NaN or infinity over all classes, so one class tells.
         finite = bool(np.isfinite(probabilities[..., 0]).all())
         return Decoded(decode_on_cpu(probabilities, self._ids, frame.size), finite)
@@ -40,4 +46,6 @@ def torch_runtime(model: Model, cells: Size) -> CpuRuntime:
     def predict(inputs: Inputs) -> NDArray[np.float32]:
         return network.outputs(inputs)[0][0].permute(1, 2, 0).softmax(-1, torch.float32).numpy()
 
-    return CpuRuntime(model, cells, f"PyTorch {precision} on cpu", predict)
+    return CpuRuntime(
+        model.classes, network.input_sizes(cells), f"PyTorch {precision} on cpu", predict
+    )

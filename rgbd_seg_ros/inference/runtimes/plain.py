@@ -1,6 +1,8 @@
 """The network as trained, in float32 with the reference operators. The others must match it."""
 
+import numpy as np
 import torch
+from numpy.typing import NDArray
 from torch import Tensor
 
 from rgbd_seg_ros.core.frames import Frame
@@ -19,12 +21,15 @@ class PlainRuntime:
         self._ids = torch.tensor(model.classes.ids, dtype=torch.uint8, device=device)
         self.name = f"plain PyTorch fp32 on {device}"
 
+    def probabilities(self, frame: Frame) -> NDArray[np.float32]:
+        return self._probabilities(frame)[0].permute(1, 2, 0).cpu().numpy()
+
     @torch.no_grad()
-    def probabilities(self, frame: Frame) -> Tensor:
+    def _probabilities(self, frame: Frame) -> Tensor:
         with reference_operators():
             return self._network.outputs(prepare(self._network, frame, self._cells))[0].softmax(1)
 
     def __call__(self, frame: Frame) -> Decoded:
-        probabilities = self.probabilities(frame)
+        probabilities = self._probabilities(frame)
         images = decode(probabilities, self._ids, frame.size)
         return Decoded(images.cpu().numpy(), bool(probabilities.sum().isfinite()))

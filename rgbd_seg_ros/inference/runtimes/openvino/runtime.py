@@ -39,11 +39,11 @@ def openvino_runtime(model: Model, cells: Size, precision: str, threads: int | N
     cache = CompiledCache(model, cells, precision, float_type, ov.get_version(), processor)
     with _compiling:
         if stored := cache.read():
-            parts, load = map(io.BytesIO, stored), core.import_model
+            parts, load = tuple(map(io.BytesIO, stored)), core.import_model
         else:
             _log.info("Compiling the model for this processor. Later starts will be quicker.")
             graph = convert(model, cells, int8=precision == "int8")
-            parts, load = iter(split_off_geometry(graph)), core.compile_model
+            parts, load = split_off_geometry(graph), core.compile_model
         compiled = [load(part, "CPU", each) for part, each in zip(parts, settings, strict=True)]
         if not stored:
             cache.write([part.export_model().getvalue() for part in compiled])
@@ -56,4 +56,6 @@ def openvino_runtime(model: Model, cells: Size, precision: str, threads: int | N
         _, *derived = geometry([inputs.depth.numpy(), inputs.cameras.numpy()]).values()
         return np.asarray(features([inputs.color.permute(0, 2, 3, 1).numpy(), *derived])[0][0])
 
-    return CpuRuntime(model, cells, f"OpenVINO {precision} on cpu", predict)
+    return CpuRuntime(
+        model.classes, model.network.input_sizes(cells), f"OpenVINO {precision} on cpu", predict
+    )

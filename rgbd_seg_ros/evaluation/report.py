@@ -1,0 +1,78 @@
+"""An evaluation as JSON, and as one HTML page that needs no other file."""
+
+import base64
+import json
+import math
+from pathlib import Path
+from typing import Any
+
+import cv2
+import jinja2
+import numpy as np
+from numpy.typing import NDArray
+
+from rgbd_seg_ros.core.files import atomic_output
+from rgbd_seg_ros.evaluation.gallery import Gallery, Scored
+from rgbd_seg_ros.evaluation.tally import Tally
+from rgbd_seg_ros.outputs.overlay import overlay
+
+_TEMPLATE = Path(__file__).with_name("report.html.jinja")
+_PICTURE_SIDE = 400
+_NAMED_CLASSES = 8
+
+
+def summary(settings: dict[str, Any], tally: Tally, gallery: Gallery) -> dict[str, Any]:
+    matrix = tally.matrix
+    figures = zip(matrix.class_iou(), matrix.class_accuracy(), matrix.counts.sum(1), strict=True)
+    return settings | {
+        "scores": matrix.scores() | tally.robot_scores(),
+        "classes": [
+            {
+                "id": entry.id,
+                "name": entry.name,
+                "color": entry.color,
+                "IoU": None if math.isnan(iou) else iou,
+                "Acc": None if math.isnan(accuracy) else accuracy,
+                "pixels": int(pixels),
+            }
+            for entry, (iou, accuracy, pixels) in zip(matrix.classes, figures, strict=True)
+        ],
+        "confusion": matrix.counts.tolist(),
+        "worst": [{"frame": each.number, "Acc": each.accuracy} for each in gallery.worst],
+        "best": [{"frame": each.number, "Acc": each.accuracy} for each in gallery.best],
+    }
+
+
+def write_json(path: Path, summary: dict[str, Any]) -> None:
+    with atomic_output(path) as scratch:
+        scratch.write_text(json.dumps(summary, indent=1, allow_nan=False) + "\n")
+
+
+def write_html(path: Path, summary: dict[str, Any], gallery: Gallery) -> None:
+    template = jinja2.Template(_TEMPLATE.read_text("utf-8"), autoescape=True, trim_blocks=True)
+    galleries = {"Worst": map(_exhibit, gallery.worst), "Best": map(_exhibit, gallery.best)}
+    with atomic_output(path) as scratch:
+        scratch.write_text(template.render(summary, galleries=galleries), "utf-8", "replace")
+
+
+def _exhibit(scored: Scored) -> dict[str, Any]:
+    frame, result = scored.frame, scored.result
+    areas = np.bincount(np.ravel([frame.labels, result.labels]), minlength=256)
+    largest = sorted(result.classes, key=lambda entry: -areas[entry.id])[:_NAMED_CLASSES]
+    pictures = {
+        "Colour": frame.color,
+        "Truth": overlay(frame.color, frame.labels, result.classes),
+        "Model": overlay(frame.color, result.labels, result.classes),
+    }
+    return {
+        "scored": scored,
+        "classes": [entry for entry in largest if areas[entry.id]],
+        "pictures": {title: _jpeg(picture) for title, picture in pictures.items()},
+    }
+
+
+def _jpeg(picture: NDArray[np.uint8]) -> str:
+    size = [math.ceil(n * _PICTURE_SIDE / max(picture.shape[:2])) for n in picture.shape[1::-1]]
+    small = cv2.resize(picture[..., ::-1], size, interpolation=cv2.INTER_AREA)
+    data = cv2.imencode(".jpg", small, (cv2.IMWRITE_JPEG_QUALITY, 85))[1]
+    return base64.b64encode(data.tobytes()).decode()

@@ -1,0 +1,58 @@
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from hypothesis.extra.numpy import arrays
+from tiny import CLASSES, block_frame
+
+from rgbd_seg_ros import UNLABELLED, Segmentation
+from rgbd_seg_ros.core.nyudv2 import NYUDV2_CLASSES
+from rgbd_seg_ros.evaluation.gallery import Gallery
+from rgbd_seg_ros.evaluation.tally import Tally, near_edges
+
+WALL, FLOOR, CHAIR, MAT = 1, 2, 5, 20
+
+
+@given(arrays(np.uint8, (11, 14), elements=st.sampled_from([0, 7, 254, UNLABELLED])))
+def test_an_edge_pixel_has_another_class_within_four_pixels(truth):
+    for (y, x), label in np.ndenumerate(truth):
+        around = set(truth[max(y - 4, 0) : y + 5, max(x - 4, 0) : x + 5].flat) - {UNLABELLED}
+        assert near_edges(truth)[y, x] == (label != UNLABELLED and len(around) > 1)
+
+
+def test_a_worked_example():
+    truth = np.uint8([[FLOOR] * 10 + [CHAIR] * 10 + [UNLABELLED] * 5])
+    labels = np.uint8([[FLOOR] * 11 + [MAT, WALL] + [CHAIR] * 7 + [FLOOR] * 5])
+    confidence = np.uint8([[204] * 10 + [255] * 15])  # 20 points too low, then 30 too high.
+    tally = Tally(NYUDV2_CLASSES)
+    tally.add(truth, Segmentation(labels, confidence, NYUDV2_CLASSES))
+    assert tally.robot_scores() == pytest.approx(
+        {"EdgeAcc": 62.5, "ObstacleAsFloor": 20, "ECE": 25}
+    )
+
+
+def test_undefined_scores_are_left_out():
+    tally, truth = Tally(CLASSES), np.uint8([[7, 7]])
+    tally.add(truth, Segmentation(truth, np.uint8([[255, 255]]), CLASSES))
+    assert tally.robot_scores() == {"ECE": 0}
+
+
+@given(st.permutations(range(14)))
+def test_the_gallery_keeps_the_five_best_and_worst(wrong_rows):
+    gallery, frame = Gallery(), block_frame(0)
+    for rows in wrong_rows:
+        labels = frame.labels.copy()
+        labels[:rows] = UNLABELLED
+        gallery.add(rows, frame, Segmentation(labels, labels, CLASSES))
+    assert [each.number for each in gallery.best + gallery.worst] == [
+        0,
+        1,
+        2,
+        3,
+        4,
+        13,
+        12,
+        11,
+        10,
+        9,
+    ]
