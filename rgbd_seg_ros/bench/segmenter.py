@@ -1,6 +1,7 @@
 """The whole `Segmenter` call, beside the plain path and the yardstick."""
 
 from collections.abc import Callable
+from functools import partial
 
 import timm
 import torch
@@ -9,8 +10,10 @@ from rgbd_seg_ros.bench.timing import Timing, time_together
 from rgbd_seg_ros.core.detail import cell_grid
 from rgbd_seg_ros.core.frames import Frame
 from rgbd_seg_ros.geometry.pinhole import Size
+from rgbd_seg_ros.inference.runtimes.base import Builders
 from rgbd_seg_ros.inference.runtimes.plain import PlainRuntime
 from rgbd_seg_ros.inference.segmenter import Segmenter
+from rgbd_seg_ros.inference.selection import tuned_runtimes
 from rgbd_seg_ros.models.pretrained import PRETRAINED
 from rgbd_seg_ros.sim.room import SIM_INTRINSICS, render_room
 
@@ -34,12 +37,21 @@ def bench_frame(size: Size) -> Frame:
     return Frame(room.color, (room.depth * 1000).astype("uint16"), room.intrinsics)
 
 
-def bench_segmenter(segmenter: Segmenter, size: Size, seconds: float) -> dict[str, Timing]:
-    frame, device = bench_frame(size), segmenter.model.network.mean.device
-    plain = PlainRuntime(segmenter.model, cell_grid(*size, segmenter.detail))
-    jobs = {
-        CALL: lambda: segmenter(frame.color, frame.depth, frame.intrinsics),
-        "The same model, eager fp32, reference operators": lambda: plain(frame),
-        YARDSTICK: _yardstick(device),
+def bench_segmenter(
+    segmenter: Segmenter, size: Size, seconds: float, others: Builders
+) -> dict[str, Timing]:
+    frame = bench_frame(size)
+    device = torch.device(segmenter.runtime.rpartition(" on ")[2])
+    jobs: dict[str, Callable[[], object]] = {
+        CALL: lambda: segmenter(frame.color, frame.depth, frame.intrinsics)
     }
-    return time_together(jobs, device, seconds)
+    for name, build in others.items():
+        jobs[name] = partial(build(), frame)
+    return time_together(jobs | {YARDSTICK: _yardstick(device)}, device, seconds, staged=CALL)
+
+
+def baselines(segmenter: Segmenter, size: Size, threads: int | None, *, every: bool) -> Builders:
+    """The node that a user would write, and with `every`, all the paths that could run here."""
+    model, cells = segmenter.model, cell_grid(*size, segmenter.detail)
+    eager = {"The same model, eager fp32, reference operators": partial(PlainRuntime, model, cells)}
+    return (tuned_runtimes(model, cells, threads) if every else {}) | eager

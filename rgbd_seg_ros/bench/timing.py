@@ -3,6 +3,7 @@
 import platform
 import time
 from collections.abc import Callable, Mapping
+from itertools import pairwise
 from pathlib import Path
 from typing import NamedTuple
 
@@ -10,6 +11,10 @@ import numpy as np
 import torch
 from llvmlite.binding import get_host_cpu_name
 
+from rgbd_seg_ros.core.stages import recording_stages
+
+STAGE = "- "
+"""Starts a stage's name."""
 _ROUNDS = 4
 _FEWEST_CALLS = 2
 _SETTLE_SECONDS = 0.05  # Another library's idle threads spin for a while, and would steal cores.
@@ -23,28 +28,34 @@ class Timing(NamedTuple):
 
 
 def time_together(
-    jobs: Mapping[str, Callable[[], object]], device: torch.device, seconds: float
+    jobs: Mapping[str, Callable[[], object]], device: torch.device, seconds: float, staged: str = ""
 ) -> dict[str, Timing]:
-    """Give each job `seconds`, in rounds, so that a change in the machine's load hits all alike."""
-    samples: dict[str, list[float]] = {name: [] for name in jobs}
+    """Give each job `seconds`, in rounds, so that a change in the machine's load hits all alike.
+
+    The job named `staged` is followed by its stages.
+    """
+    samples: dict[str, list[float]] = {}
     for _ in range(_ROUNDS):
         for name, job in jobs.items():
             time.sleep(_SETTLE_SECONDS)
             _time_once(job, device)
-            times: list[float] = []
-            deadline = time.perf_counter() + seconds / _ROUNDS
-            while len(times) < _FEWEST_CALLS or time.perf_counter() < deadline:
-                times.append(_time_once(job, device))
-            samples[name] += times
+            calls, deadline = 0, time.perf_counter() + seconds / _ROUNDS
+            while (calls := calls + 1) <= _FEWEST_CALLS or time.perf_counter() < deadline:
+                whole, stages = _time_once(job, device)
+                samples.setdefault(name, []).append(whole)
+                for stage, part in stages.items() if name == staged else ():
+                    samples.setdefault(STAGE + stage, []).append(part)
     return {name: Timing(*np.percentile(times, (50, 99))) for name, times in samples.items()}
 
 
-def _time_once(job: Callable[[], object], device: torch.device) -> float:
-    start = time.perf_counter()
-    job()
+def _time_once(job: Callable[[], object], device: torch.device) -> tuple[float, dict[str, float]]:
+    with recording_stages() as marks:
+        start = time.perf_counter()
+        job()
     if device.type == "cuda":
         torch.cuda.synchronize(device)
-    return 1000 * (time.perf_counter() - start)
+    whole, marks = 1000 * (time.perf_counter() - start), [("", start), *marks]
+    return whole, {name: 1000 * (end - begin) for (_, begin), (name, end) in pairwise(marks)}
 
 
 def describe_hardware(device: torch.device) -> str:

@@ -21,6 +21,9 @@ def bench(
     width: Side = 640,
     height: Side = 480,
     seconds: Annotated[float, typer.Option(min=0, help="How long to time each row.")] = 4,
+    runtimes: Annotated[
+        bool, typer.Option("--runtimes", help="Also time every other path that could run here.")
+    ] = False,
     operators: Annotated[
         bool, typer.Option("--operators", help="Time the operators instead of a model.")
     ] = False,
@@ -30,10 +33,12 @@ def bench(
     import torch
 
     from rgbd_seg_ros.bench.operators import operator_groups
-    from rgbd_seg_ros.bench.segmenter import bench_segmenter
+    from rgbd_seg_ros.bench.segmenter import baselines, bench_segmenter
     from rgbd_seg_ros.bench.timing import describe_hardware, time_together
     from rgbd_seg_ros.inference.segmenter import Segmenter
     from rgbd_seg_ros.inference.selection import choose_device, limit_threads
+    from rgbd_seg_ros.models.catalog import find_model
+    from rgbd_seg_ros.models.model_file import is_onnx
 
     target = choose_device(device)
     limit_threads(threads)
@@ -44,8 +49,10 @@ def bench(
                 _print(title, time_together(jobs, target, seconds))
         else:
             segmenter = Segmenter(model, detail, device, threads=threads)
-            timings = bench_segmenter(segmenter, (height, width), seconds)
-            _print(f"{model}, {detail}, {width}x{height}, {segmenter.runtime}", timings)
+            size, exported = (height, width), is_onnx(find_model(model))
+            others = {} if exported else baselines(segmenter, size, threads, every=runtimes)
+            timings = bench_segmenter(segmenter, size, seconds, others)
+            _print(f"{model}, {segmenter.detail}, {width}x{height}, {segmenter.runtime}", timings)
 
 
 def _print(title: str, timings: "dict[str, Timing]") -> None:

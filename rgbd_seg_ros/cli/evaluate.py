@@ -10,6 +10,7 @@ from rgbd_seg_ros.cli.options import Bag, Detail, Device, Model, Threads
 from rgbd_seg_ros.cli.progress import track
 from rgbd_seg_ros.core.errors import InputError
 from rgbd_seg_ros.core.files import refuse_existing
+from rgbd_seg_ros.core.parallel import map_ahead
 
 if TYPE_CHECKING:
     from rgbd_seg_ros.evaluation.tally import Labeller
@@ -49,8 +50,10 @@ def evaluate(
         raise InputError(f"--json and --html are both {json}. Give each a path of its own.")
     for path in filter(None, (json, html)):
         refuse_existing(path)
-    frames = LabelledBag(bag)
-    segmenter = Segmenter(model, detail, device, threads=threads, tuned=not (plain or multi_scale))
+    frames, tuned = LabelledBag(bag), not (plain or multi_scale)
+    segmenter = Segmenter(
+        model, detail, device, threads=threads, tuned=tuned, lanes=None if tuned else 1
+    )
     check_same_classes(segmenter.classes, frames.classes, model)
     label: Labeller = (
         partial(label_at_scales, segmenter.model, segmenter.detail, scales=MULTI_SCALE, flip=True)
@@ -59,8 +62,9 @@ def evaluate(
     )
     tally, gallery = Tally(frames.classes), Gallery()
     altered = map(ALTERATIONS[alter], frames)
-    for number, frame in enumerate(track(altered, "Scoring", len(frames)), start=1):
-        tally.add(frame.labels, result := label(frame))
+    results = map_ahead(lambda frame: (frame, label(frame)), altered, segmenter.lanes)
+    for number, (frame, result) in enumerate(track(results, "Scoring", len(frames)), start=1):
+        tally.add(frame.labels, result)
         gallery.add(number, frame, result)
 
     names = {"model": Path(model).name, "bag": bag.absolute().name, "runtime": segmenter.runtime}

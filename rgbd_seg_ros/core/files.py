@@ -1,5 +1,6 @@
 """Writing files so that a crash leaves the old content or the new, never half."""
 
+import hashlib
 import os
 import re
 import tempfile
@@ -37,6 +38,12 @@ def atomic_output(path: Path, *, overwrite: bool = False) -> Iterator[Path]:
 def natural_order(path: Path) -> list[tuple[str, int]]:
     """A sort key that puts 10 after 9."""
     return [(text, int(number or -1)) for text, number in re.findall(r"(\D*)(\d*)", str(path))]
+
+
+def source_digest(*folders: Path) -> str:
+    """Changes with the Python code in them, so that what was compiled from it is never stale."""
+    sources = (path for folder in folders for path in sorted(folder.rglob("*.py")))
+    return hashlib.sha256(b"".join(map(Path.read_bytes, sources))).hexdigest()
 
 
 def cache_folder() -> Path:

@@ -13,11 +13,14 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 numba.config.THREADING_LAYER_PRIORITY = ["omp", "tbb", "workqueue"]
 
 # Not "reassoc": with it, a kernel rounds differently when fresh and when loaded from the cache.
-_FAST_MATH = {"contract", "nsz"}
+_OPTIONS = {"fastmath": {"contract", "nsz"}, "error_model": "numpy", "nogil": True}
 
 
 def kernel(*, parallel: bool = False) -> Callable[[Function], Function]:
-    compile_ = numba.njit(
-        parallel=parallel, fastmath=_FAST_MATH, error_model="numpy", nogil=True, cache=True
-    )
+    compile_ = numba.njit(parallel=parallel, cache=True, **_OPTIONS)
     return cast("Callable[[Function], Function]", compile_)
+
+
+def kernel_part(function: Function) -> Function:
+    """For kernels alone to call. It is compiled into them, and cached with them."""
+    return cast("Function", numba.njit(function, no_cpython_wrapper=True, **_OPTIONS))

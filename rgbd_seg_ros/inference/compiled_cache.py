@@ -7,7 +7,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from rgbd_seg_ros.core.errors import DataError
-from rgbd_seg_ros.core.files import atomic_output, cache_folder
+from rgbd_seg_ros.core.files import atomic_output, cache_folder, source_digest
 from rgbd_seg_ros.models.model_file import Model, checksum
 
 _log = logging.getLogger(__name__)
@@ -21,10 +21,8 @@ class CompiledCache:
 
     def __init__(self, model: Model, *context: object) -> None:
         weights = checksum(model.network.state_dict() | model.ranges)
-        key = hashlib.sha256(repr((weights, model.network.config, context)).encode())
-        for part in _PARTS_THAT_SHAPE_A_GRAPH:
-            for source in sorted((Path(__file__).parents[1] / part).rglob("*.py")):
-                key.update(source.read_bytes())
+        code = source_digest(*(Path(__file__).parents[1] / p for p in _PARTS_THAT_SHAPE_A_GRAPH))
+        key = hashlib.sha256(repr((weights, model.network.config, code, context)).encode())
         self._path = cache_folder() / f"{key.hexdigest()[:32]}.compiled"
 
     def read(self) -> list[bytes] | None:

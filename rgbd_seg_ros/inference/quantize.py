@@ -32,25 +32,29 @@ def measure_ranges(folded: Network, batches: Iterable[Inputs]) -> dict[str, Tens
     return {name: torch.stack(ranges).mean(0).cpu() for name, ranges in seen.items()}
 
 
-class Int8Linear(nn.Module):
-    """Marks a linear layer's input and weights for rounding, which a runtime turns into int8.
+def narrowing(weight: Tensor, ranges: Tensor) -> Tensor:
+    """Factors that narrow the inputs with wide ranges; their weights widen (Xiao et al. 2023)."""
+    reach, heaviest = ranges.abs().amax(0), weight.abs().amax(0)
+    return heaviest.clamp(min=1e-5) ** (1 - _SMOOTHING) / reach.clamp(min=1e-3) ** _SMOOTHING
 
-    Channels with wide ranges are narrowed, and their weights widened (Xiao et al. 2023).
-    """
+
+def weight_steps(weight: Tensor) -> Tensor:
+    return weight.abs().amax(1).clamp(min=1e-12) / 127
+
+
+class Int8Linear(nn.Module):
+    """Marks a linear layer's input and weights for rounding, which a runtime turns into int8."""
 
     def __init__(self, layer: nn.Linear, ranges: Tensor) -> None:
         super().__init__()
-        reach, heaviest = ranges.abs().amax(0), layer.weight.abs().amax(0)
-        widths = reach.clamp(min=1e-3) ** _SMOOTHING / heaviest.clamp(min=1e-5) ** (1 - _SMOOTHING)
-        low, high = (
-            min(float((ranges / widths).min()), 0),
-            max(float((ranges / widths).max()), 1e-6),
-        )
+        factors = narrowing(layer.weight, ranges)
+        narrowed = ranges * factors
+        low, high = min(float(narrowed.min()), 0), max(float(narrowed.max()), 1e-6)
         self.step = (high - low) / 255
         self.zero = round(-low / self.step)
-        self.narrowing = nn.Parameter(1 / widths, requires_grad=False)
-        self.weight, self.bias = nn.Parameter(layer.weight * widths, False), layer.bias
-        self.weight_steps = self.weight.abs().amax(1).clamp(min=1e-12) / 127
+        self.narrowing = nn.Parameter(factors, requires_grad=False)
+        self.weight, self.bias = nn.Parameter(layer.weight / factors, False), layer.bias
+        self.weight_steps = weight_steps(self.weight)
         self.weight_zeros = torch.zeros(len(self.weight), dtype=torch.int32)
 
     def forward(self, x: Tensor) -> Tensor:

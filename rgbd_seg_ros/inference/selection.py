@@ -1,7 +1,9 @@
 """Picks the device, and on it the fastest runtime that works."""
 
+import ctypes
 import gc
 import logging
+import platform
 import re
 from functools import partial
 from importlib.util import find_spec
@@ -12,9 +14,9 @@ import torch
 
 from rgbd_seg_ros.core.errors import InputError, ModelError
 from rgbd_seg_ros.geometry.pinhole import Size
-from rgbd_seg_ros.inference.processor import precisions
+from rgbd_seg_ros.inference.processor import precisions, suits_int8_kernel
 from rgbd_seg_ros.inference.runtimes.base import Builders, Runtime
-from rgbd_seg_ros.inference.runtimes.cpu import torch_runtime
+from rgbd_seg_ros.inference.runtimes.cpu import Encoder, torch_runtime
 from rgbd_seg_ros.inference.runtimes.cuda import CudaRuntime
 from rgbd_seg_ros.inference.runtimes.plain import PlainRuntime
 from rgbd_seg_ros.inference.self_check import SelfCheck
@@ -67,25 +69,44 @@ def share_threads(
         lanes = 1 if device.type == "cuda" else min(cores, _MOST_LANES)
     if lanes < 1:
         raise InputError(f"lanes is {lanes}. Use at least 1.")
-    if lanes > 1:
-        limit_threads(threads := max(1, cores // lanes))
-    return lanes, threads
+    return lanes, threads if lanes == 1 else max(1, cores // lanes)
 
 
 def release_memory() -> None:
-    """Hand back what models that are no longer in use held, a GPU's memory too."""
+    """Hand back what is no longer in use, a GPU's memory too."""
     gc.collect()
     torch.cuda.empty_cache()
+    if platform.libc_ver()[0] == "glibc":  # It keeps hundreds of megabytes otherwise.
+        ctypes.CDLL(None).malloc_trim(0)
 
 
-def _openvino(model: Model, cells: Size, precision: str, threads: int | None) -> Runtime:
+def _openvino(
+    model: Model, cells: Size, threads: int | None, precision: str, encoder: Encoder | None = None
+) -> Runtime:
     from rgbd_seg_ros.inference.runtimes.openvino.runtime import openvino_runtime
 
-    return openvino_runtime(model, cells, precision, threads)
+    return openvino_runtime(model, cells, precision, threads, encoder)
+
+
+def _torch(
+    model: Model, cells: Size, threads: int | None, encoder: Encoder | None = None
+) -> Runtime:
+    limit_threads(threads)
+    return torch_runtime(model, cells, encoder)
+
+
+def _with_int8_kernel(model: Model, cells: Size, threads: int | None, openvino: bool) -> Runtime:
+    from rgbd_seg_ros.inference.runtimes.int8.encoder import Int8Encoder
+
+    encoder = Int8Encoder(model, cells, threads or torch.get_num_threads())
+    release_memory()
+    if openvino:
+        return _openvino(model, cells, threads, precisions(int8_ranges=False)[0], encoder)
+    return _torch(model, cells, threads, encoder)
 
 
 def tuned_runtimes(model: Model, cells: Size, threads: int | None) -> Builders:
-    """How to build each one that is installed for the model's device, fastest first."""
+    """Those that are installed for the model's device."""
     if model.network.mean.is_cuda:
         return {
             f"CUDA graph{' with Triton' * triton}": partial(
@@ -93,18 +114,22 @@ def tuned_runtimes(model: Model, cells: Size, threads: int | None) -> Builders:
             )
             for triton in ((True, False) if has_triton() else (False,))
         }
-    builders: Builders = {
-        f"OpenVINO {precision}": partial(_openvino, model, cells, precision, threads)
-        for precision in precisions(int8_ranges=bool(model.ranges))
-        if find_spec("openvino")
-    }
-    return builders | {"PyTorch": partial(torch_runtime, model, cells)}
+    builders: Builders = {}
+    given, openvino = (model, cells, threads), bool(find_spec("openvino"))
+    if model.ranges and suits_int8_kernel():
+        builders["Numba int8"] = partial(_with_int8_kernel, *given, openvino)
+    for precision in precisions(int8_ranges=bool(model.ranges)) if openvino else ():
+        builders[f"OpenVINO {precision}"] = partial(_openvino, *given, precision)
+    return builders | {"PyTorch": partial(_torch, *given)}
 
 
 def choose_runtime(model: Model, cells: Size, threads: int | None) -> Runtime:
     plain = PlainRuntime(model, cells)
     check = SelfCheck(plain, model.classes, cells)
-    return _first_that_works(tuned_runtimes(model, cells, threads), check) or plain
+    release_memory()
+    runtime = _first_that_works(tuned_runtimes(model, cells, threads), check) or plain
+    release_memory()
+    return runtime
 
 
 def load_onnx(path: Path, threads: int | None) -> "OnnxModel":

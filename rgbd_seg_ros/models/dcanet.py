@@ -2,7 +2,6 @@
 
 from typing import Any
 
-import timm
 from torch import Tensor, nn
 
 from rgbd_seg_ros.models.config import ModelConfig
@@ -29,6 +28,8 @@ class DcaNet(Network):
     """With no `fusion` it is the colour branch alone."""
 
     def __init__(self, config: ModelConfig, classes: int) -> None:
+        import timm  # Late, as the shipped models start faster without it.
+
         super().__init__(config)
         name, stride = PRETRAINED[config.encoder].timm_name, _OUTPUT_STRIDES[config.decoder]
         self.encoders = nn.ModuleList(

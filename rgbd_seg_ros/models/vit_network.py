@@ -9,8 +9,7 @@ from rgbd_seg_ros.models.decoders import DecoderShape, build_decoder
 from rgbd_seg_ros.models.fusion import FusionBlock
 from rgbd_seg_ros.models.layers import ConvBlock, resize
 from rgbd_seg_ros.models.network import CUE_CHANNELS, Network, Prepared
-from rgbd_seg_ros.models.pretrained import PRETRAINED
-from rgbd_seg_ros.models.vit import PATCH, TAPPED_BLOCKS, VitEncoder
+from rgbd_seg_ros.models.vit import PATCH, TAPPED_BLOCKS, WIDTHS, VitEncoder
 from rgbd_seg_ros.ops.adapt import adapt_layers
 
 _WIDTH = 128
@@ -50,7 +49,7 @@ class VitNetwork(Network):
 
     def __init__(self, config: ModelConfig, classes: int) -> None:
         super().__init__(config)
-        self.encoder = VitEncoder(PRETRAINED[config.encoder].timm_name, config.low_rank)
+        self.encoder = VitEncoder(WIDTHS[config.encoder], config.low_rank)
         self.taps = nn.ModuleList(ConvBlock(self.encoder.width, _WIDTH, 1) for _ in TAPPED_BLOCKS)
         self.color_detail = ConvBlock(3, _DETAIL, 4, stride=2)
         self.depth_branch = DepthBranch(config.fusion) if config.fusion else None

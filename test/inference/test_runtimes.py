@@ -35,7 +35,7 @@ def test_every_cpu_path_gives_the_plain_labels(name):
         runtime = build()
         check(runtime)
         labels, confidence = runtime(frame).images
-        least = 0.9999 if "fp32" in runtime.name else 0.97 if "int8" in path else 0.99
+        least = 0.97 if "int8" in path else 0.9999 if "fp32" in runtime.name else 0.99
         assert (labels == expected[0]).mean() > least, path
         assert np.abs(confidence.astype(int) - expected[1]).mean() < 200 * (1 - least), path
 
@@ -83,15 +83,17 @@ def test_geometry_stays_in_float32_beside_a_bf16_network(cache):
 
 
 @pytest.mark.parametrize(
-    ("features", "expected"),
+    ("features", "kernel", "expected"),
     [
-        ({"avx2": True}, ["fp32"]),
-        ({"avxvnni": True, "avx512bf16": False}, ["int8", "fp32"]),
-        ({"avx512vnni": True, "avx512bf16": True}, ["int8", "bf16", "fp32"]),
+        ("+neon,+dotprod", False, ["fp32"]),
+        ("+avx2,+fma,-avxvnni", True, ["fp32"]),
+        ("+avx2,+fma,+avxvnni,-avx512bf16", True, ["int8", "fp32"]),
+        ("+avx2,+fma,+avx512vnni,+avx512bf16,+amx-int8", False, ["int8", "bf16", "fp32"]),
     ],
 )
-def test_precision_follows_the_processor(monkeypatch, features, expected):
-    monkeypatch.setattr(processor.binding, "get_host_cpu_features", lambda: features)
+def test_precision_follows_the_processor(monkeypatch, features, kernel, expected):
+    monkeypatch.setattr(processor.numba.config, "CPU_FEATURES", features)
+    assert processor.suits_int8_kernel() == kernel
     assert processor.precisions(int8_ranges=True) == expected
     assert "int8" not in processor.precisions(int8_ranges=False)
 
@@ -112,6 +114,13 @@ def test_a_path_that_fails_or_disagrees_gives_way_and_says_why(monkeypatch, capl
     first, second = caplog.messages
     assert first == "The broken path gives way to a slower one: no such instruction"
     assert second.startswith("The wrong path gives way to a slower one: it disagrees")
+
+
+def test_without_openvino_pytorch_follows_the_int8_kernel(monkeypatch, caplog):
+    monkeypatch.setattr(selection, "find_spec", lambda _: None)
+    runtime = selection.choose_runtime(load_model(find_model("dcanet")), (9, 12), None)
+    assert runtime.name.startswith("Numba int8 and " * processor.suits_int8_kernel() + "PyTorch")
+    assert "gives way" not in caplog.text
 
 
 @needs_openvino
@@ -152,10 +161,10 @@ def test_a_cache_that_cannot_be_written_only_warns(cache, caplog):
 @needs_openvino
 def test_openvinos_telemetry_is_never_loaded():
     code = (
-        "import sys, rgbd_seg_ros; print(rgbd_seg_ros.Segmenter(device='cpu').runtime[:8], "
+        "import sys, rgbd_seg_ros as r; print('OpenVINO' in r.Segmenter(device='cpu').runtime, "
         "[name for name, module in sys.modules.items() if module and 'openvino_telemetry' in name])"
     )
-    assert subprocess.check_output([sys.executable, "-c", code], text=True) == "OpenVINO []\n"
+    assert subprocess.check_output([sys.executable, "-c", code], text=True) == "True []\n"
 
 
 def test_a_program_keeps_its_thread_limit_and_exits():

@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from rgbd_seg_ros.core.classes import ClassTable
 from rgbd_seg_ros.core.frames import Frame
+from rgbd_seg_ros.core.stages import stage_ended
 from rgbd_seg_ros.geometry.pinhole import Size
 from rgbd_seg_ros.inference.postprocess_cpu import decode_on_cpu
 from rgbd_seg_ros.inference.preprocess import inputs_at
@@ -19,6 +20,8 @@ from rgbd_seg_ros.models.network import Inputs
 
 Predictor = Callable[[Inputs], NDArray[np.float32]]
 """Gives hxwxC probabilities, valid until its next call."""
+Encoder = Callable[[NDArray[np.uint8]], NDArray[np.float32]]
+"""Takes the place of a network's ViT: from HxWx3 to taps x channels x rows x columns."""
 
 
 class CpuRuntime:
@@ -29,23 +32,30 @@ class CpuRuntime:
         self._ids = np.array(classes.ids, np.uint8)
 
     def probabilities(self, frame: Frame) -> NDArray[np.float32]:
-        return self._predict(inputs_at(frame, *self._input_sizes, torch.device("cpu")))
+        inputs = inputs_at(frame, *self._input_sizes, torch.device("cpu"))
+        stage_ended("resize")
+        return self._predict(inputs)
 
     def __call__(self, frame: Frame) -> Decoded:
         probabilities = self.probabilities(frame)
+        stage_ended("network")
         # Softmax spreads one NaN or infinity over all classes, so one class tells.
         finite = bool(np.isfinite(probabilities[..., 0]).all())
-        return Decoded(decode_on_cpu(probabilities, self._ids, frame.size), finite)
+        images = decode_on_cpu(probabilities, self._ids, frame.size)
+        stage_ended("full-size labels")
+        return Decoded(images, finite)
 
 
-def torch_runtime(model: Model, cells: Size) -> CpuRuntime:
+def torch_runtime(model: Model, cells: Size, encoder: Encoder | None = None) -> CpuRuntime:
     precision, dtype = ("bf16", torch.bfloat16) if has_bf16() else ("fp32", torch.float32)
     network = fold_for_inference(model.network, dtype)
 
     @torch.no_grad()
     def predict(inputs: Inputs) -> NDArray[np.float32]:
+        if encoder:
+            taps = torch.from_numpy(encoder(inputs.color[0].permute(1, 2, 0).numpy()))
+            inputs = inputs._replace(encoded=list(taps.to(dtype).split(1)))
         return network.outputs(inputs)[0][0].permute(1, 2, 0).softmax(-1, torch.float32).numpy()
 
-    return CpuRuntime(
-        model.classes, network.input_sizes(cells), f"PyTorch {precision} on cpu", predict
-    )
+    name = f"{'Numba int8 and ' * bool(encoder)}PyTorch {precision} on cpu"
+    return CpuRuntime(model.classes, network.input_sizes(cells), name, predict)

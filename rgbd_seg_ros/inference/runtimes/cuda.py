@@ -7,6 +7,7 @@ import torch
 from torch import Tensor
 
 from rgbd_seg_ros.core.frames import Frame
+from rgbd_seg_ros.core.stages import stage_ended
 from rgbd_seg_ros.geometry.pinhole import Size
 from rgbd_seg_ros.inference.postprocess import decode
 from rgbd_seg_ros.inference.preprocess import resize_color, sample_depth
@@ -53,9 +54,11 @@ class _Graph:
     def __call__(self, frame: Frame) -> Decoded:
         np.copyto(self._color.numpy(), frame.color)
         self._depth.numpy()[:], self._camera.numpy()[:] = sample_depth(frame, self._depth_size)
+        stage_ended("copy in")
         with torch.cuda.stream(self._stream):
             self._graph.replay()
         self._stream.synchronize()
+        stage_ended("CUDA graph")
         return Decoded(self._images.numpy().copy(), bool(np.isfinite(self._total.numpy())))
 
 

@@ -14,8 +14,8 @@ from rgbd_seg_ros.models.model_file import Model
 
 
 @torch.no_grad()
-def convert(model: Model, cells: Size, *, int8: bool) -> Any:
-    graph = Graph(model.network, cells)
+def convert(model: Model, cells: Size, *, int8: bool, encoded: bool) -> Any:
+    graph = Graph(model.network, cells, encoded=encoded)
     if int8:
         quantize(graph.network, model.ranges)
     with warnings.catch_warnings():

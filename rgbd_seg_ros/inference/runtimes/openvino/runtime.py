@@ -10,10 +10,11 @@ import numpy as np
 import openvino as ov
 from numpy.typing import NDArray
 
+from rgbd_seg_ros.core.stages import stage_ended
 from rgbd_seg_ros.geometry.pinhole import Size
 from rgbd_seg_ros.inference.compiled_cache import CompiledCache
 from rgbd_seg_ros.inference.processor import has_bf16
-from rgbd_seg_ros.inference.runtimes.cpu import CpuRuntime
+from rgbd_seg_ros.inference.runtimes.cpu import CpuRuntime, Encoder
 from rgbd_seg_ros.inference.runtimes.openvino.convert import convert
 from rgbd_seg_ros.inference.runtimes.openvino.operators import OPERATORS
 from rgbd_seg_ros.inference.runtimes.openvino.split import split_off_geometry
@@ -24,7 +25,13 @@ _log = logging.getLogger(__name__)
 _compiling = threading.Lock()  # A second lane waits, and then finds the first one's result.
 
 
-def openvino_runtime(model: Model, cells: Size, precision: str, threads: int | None) -> CpuRuntime:
+def openvino_runtime(
+    model: Model,
+    cells: Size,
+    precision: str,
+    threads: int | None,
+    encoder: Encoder | None = None,
+) -> CpuRuntime:
     core = ov.Core()
     for operator in OPERATORS:
         core.add_extension(operator)
@@ -36,13 +43,15 @@ def openvino_runtime(model: Model, cells: Size, precision: str, threads: int | N
     }
     settings = [shared | {"INFERENCE_PRECISION_HINT": kind} for kind in ("f32", float_type)]
     processor = core.get_property("CPU", "FULL_DEVICE_NAME")
-    cache = CompiledCache(model, cells, precision, float_type, ov.get_version(), processor)
+    cache = CompiledCache(
+        model, cells, precision, bool(encoder), float_type, ov.get_version(), processor
+    )
     with _compiling:
         if stored := cache.read():
             parts, load = tuple(map(io.BytesIO, stored)), core.import_model
         else:
             _log.info("Compiling the model for this processor. Later starts will be quicker.")
-            graph = convert(model, cells, int8=precision == "int8")
+            graph = convert(model, cells, int8=precision == "int8", encoded=bool(encoder))
             parts, load = split_off_geometry(graph), core.compile_model
         compiled = [load(part, "CPU", each) for part, each in zip(parts, settings, strict=True)]
         if not stored:
@@ -54,8 +63,14 @@ def openvino_runtime(model: Model, cells: Size, precision: str, threads: int | N
 
     def predict(inputs: Inputs) -> NDArray[np.float32]:
         _, *derived = geometry([inputs.depth.numpy(), inputs.cameras.numpy()]).values()
-        return np.asarray(features([inputs.color.permute(0, 2, 3, 1).numpy(), *derived])[0][0])
+        stage_ended("geometry")
+        color = inputs.color.permute(0, 2, 3, 1).numpy()
+        encoded = [encoder(color[0])] if encoder else []
+        return np.asarray(features([color, *encoded, *derived])[0][0])
 
     return CpuRuntime(
-        model.classes, model.network.input_sizes(cells), f"OpenVINO {precision} on cpu", predict
+        model.classes,
+        model.network.input_sizes(cells),
+        f"{'Numba int8 and ' * bool(encoder)}OpenVINO {precision} on cpu",
+        predict,
     )

@@ -11,9 +11,10 @@ from rgbd_seg_ros.inference.runtimes.openvino.operators import BilinearSampling
 
 
 def split_off_geometry(graph: Any) -> tuple[Any, Any]:
-    """From (depth, camera) to (the camera, *derived), and from (colour, *derived) to the output."""
-    color, depth, camera = graph.get_parameters()
-    features, geometry = {color.get_name()}, {depth.get_name(), camera.get_name()}
+    """From (depth, camera) to (the camera, *derived), and from (the rest, *derived) onward."""
+    color, depth, camera, *encoded = graph.get_parameters()
+    features = {each.get_name() for each in (color, *encoded)}
+    geometry = {depth.get_name(), camera.get_name()}
     derived: dict[Any, Any] = {}
     for node in graph.get_ordered_ops():
         sources = [(port, port.get_source_output()) for port in node.inputs()]
@@ -30,5 +31,5 @@ def split_off_geometry(graph: Any) -> tuple[Any, Any]:
     # The camera gives the first graph an output even where the network ignores depth.
     return (
         ov.Model([camera.output(0), *derived], [depth, camera]),
-        ov.Model(graph.get_results(), [color, *derived.values()]),
+        ov.Model(graph.get_results(), [color, *encoded, *derived.values()]),
     )
