@@ -54,7 +54,7 @@ def turned(frame: LabelledFrame, degrees: tuple[float, ...], zoom: float = 1) ->
     camera = Intrinsics(fx * zoom, fy * zoom, cx, cy)
     rays = np.dstack([pixel_rays(camera, *frame.size), np.ones(frame.size)])
     x, y, z = np.moveaxis(rays @ cv2.Rodrigues(np.radians(degrees))[0].T, 2, 0).astype(np.float32)
-    sample = partial(cv2.remap, map1=fx * x / z + cx, map2=fy * y / z + cy)
+    sample: Any = partial(cv2.remap, map1=fx * x / z + cx, map2=fy * y / z + cy)
     nearest = partial(sample, interpolation=cv2.INTER_NEAREST)
     return LabelledFrame(
         sample(frame.color, interpolation=cv2.INTER_LINEAR, borderMode=cv2.BORDER_REFLECT),
@@ -67,6 +67,11 @@ def turned(frame: LabelledFrame, degrees: tuple[float, ...], zoom: float = 1) ->
 def with_noise(frame: LabelledFrame, gain: float, deviation: float, seed: int = 0) -> LabelledFrame:
     noise = _random(frame, seed).standard_normal(frame.color.shape, np.float32) * deviation
     return replace(frame, color=np.rint(frame.color * gain + noise).clip(0, 255).astype(np.uint8))
+
+
+def blurred(frame: LabelledFrame) -> LabelledFrame:
+    """By a sideways motion of a fortieth of the width."""
+    return replace(frame, color=np.asarray(cv2.blur(frame.color, (frame.size[1] // 80 * 2 + 1, 1))))
 
 
 def with_stereo_depth(frame: LabelledFrame) -> LabelledFrame:
@@ -95,9 +100,7 @@ ALTERATIONS: dict[str, Callable[[LabelledFrame], LabelledFrame]] = {
     "no-depth": lambda frame: replace(frame, depth=None),
     "stereo": with_stereo_depth,
     "dim": partial(with_noise, gain=0.25, deviation=5),
-    "blur": lambda frame: replace(
-        frame, color=cv2.blur(frame.color, (frame.size[1] // 80 * 2 + 1, 1))
-    ),
+    "blur": blurred,
     "hd": high_definition,
     "no-border": partial(zoomed, zoom=1.05),
     "zoom": zoomed,

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from rgbd_seg_ros.core.errors import DataError
 from rgbd_seg_ros.core.files import atomic_output, cache_folder, source_digest
-from rgbd_seg_ros.models.model_file import Model, checksum
+from rgbd_seg_ros.models.model_file import Model, checksum, trained_state
 
 _log = logging.getLogger(__name__)
 
@@ -20,7 +20,9 @@ class CompiledCache:
     """One entry, named by the model, this package's code and whatever else is in `context`."""
 
     def __init__(self, model: Model, *context: object) -> None:
-        weights = checksum(model.network.state_dict() | model.ranges)
+        network = model.network  # The hub's encoder was checked against its hash.
+        state = trained_state(network) if model.encoder_file else network.state_dict()
+        weights = checksum(state | model.ranges)
         code = source_digest(*(Path(__file__).parents[1] / p for p in _PARTS_THAT_SHAPE_A_GRAPH))
         key = hashlib.sha256(repr((weights, model.network.config, code, context)).encode())
         self._path = cache_folder() / f"{key.hexdigest()[:32]}.compiled"

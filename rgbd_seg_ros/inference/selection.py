@@ -99,6 +99,7 @@ def _with_int8_kernel(model: Model, cells: Size, threads: int | None, openvino: 
     from rgbd_seg_ros.inference.runtimes.int8.encoder import Int8Encoder
 
     encoder = Int8Encoder(model, cells, threads or torch.get_num_threads())
+    model.unload_encoder()
     release_memory()
     if openvino:
         return _openvino(model, cells, threads, precisions(int8_ranges=False)[0], encoder)
@@ -128,6 +129,7 @@ def choose_runtime(model: Model, cells: Size, threads: int | None) -> Runtime:
     check = SelfCheck(plain, model.classes, cells)
     release_memory()
     runtime = _first_that_works(tuned_runtimes(model, cells, threads), check) or plain
+    model.unload_encoder()
     release_memory()
     return runtime
 

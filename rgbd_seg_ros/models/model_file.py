@@ -8,7 +8,7 @@ from typing import Any
 
 import torch
 from safetensors import SafetensorError, safe_open
-from safetensors.torch import save
+from safetensors.torch import load_file, save
 from torch import Tensor
 
 from rgbd_seg_ros.core.classes import ClassTable
@@ -18,6 +18,7 @@ from rgbd_seg_ros.core.settings import parse_settings
 from rgbd_seg_ros.models.build import build_network
 from rgbd_seg_ros.models.config import VIT_ENCODERS, ModelConfig
 from rgbd_seg_ros.models.network import Network
+from rgbd_seg_ros.models.pretrained import PRETRAINED
 
 FORMAT_VERSION = 1
 HEADER = "rgbd_seg_ros"
@@ -34,6 +35,13 @@ class Model:
     recipe: dict[str, Any] = field(default_factory=dict)
     scores: dict[str, float] = field(default_factory=dict)
     """On the frames held out from training."""
+    encoder_file: Path | None = None
+    """Where the frozen encoder is from, if not from the model's own file."""
+
+    def unload_encoder(self) -> None:
+        """Map its file anew. The weights then take no memory until they are next read."""
+        if self.encoder_file and self.encoder_file.exists() and self.network.mean.is_cpu:
+            self.network.load_encoder(load_file(self.encoder_file))
 
 
 def trained_state(network: Network) -> dict[str, Tensor]:
@@ -95,7 +103,7 @@ def load_model(path: Path) -> Model:
         classes = parse_settings(ClassTable, header["classes"])
         from_hub = config.encoder in VIT_ENCODERS and not header["self_contained"]
         recipe, scores = dict(header["recipe"]), dict(header["scores"])
-        network = build_network(config, len(classes), pretrained=from_hub)
+        network = build_network(config, len(classes), pretrained=False)
     except (InputError, KeyError, TypeError, ValueError) as error:
         raise ModelError(f"The header of {path} is damaged ({error}). {_AGAIN}") from error
 
@@ -109,7 +117,10 @@ def load_model(path: Path) -> Model:
                 f"where the network needs {needed}. {_AGAIN}"
             )
     network.load_state_dict(tensors, strict=False)
-    return Model(network.eval(), classes, ranges, recipe, scores)
+    encoder_file = PRETRAINED[config.encoder].fetch() if from_hub else None
+    if encoder_file:
+        network.load_encoder(load_file(encoder_file))
+    return Model(network.eval(), classes, ranges, recipe, scores, encoder_file)
 
 
 def _read(path: Path) -> tuple[dict[str, Any], dict[str, Tensor]]:

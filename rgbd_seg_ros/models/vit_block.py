@@ -65,8 +65,8 @@ class Block(nn.Module):
         qkv = self.attn["qkv"](self.norm1(x)).reshape(batch, tokens, 3, -1, HEAD_WIDTH)
         attended = F.scaled_dot_product_attention(*qkv.permute(2, 0, 3, 1, 4).unbind(0))
         x = x + self.ls1(self.attn["proj"](attended.transpose(1, 2).reshape(batch, tokens, width)))
-        update: Tensor = self.ls2(self.mlp["fc2"](F.gelu(self.mlp["fc1"](self.norm2(x)))))
-        return update + x
+        y: Tensor = x + self.ls2(self.mlp["fc2"](F.gelu(self.mlp["fc1"](self.norm2(x)))))
+        return y
 
     @torch.no_grad()
     def merge(self) -> "Block":

@@ -75,5 +75,6 @@ class VitNetwork(Network):
         return [logits]
 
     def load_encoder(self, weights: dict[str, Tensor]) -> None:
-        updates = {k: v for k, v in self.encoder.vit.named_parameters() if v.requires_grad}
-        self.encoder.vit.load_state_dict(weights | updates)
+        for name, parameter in self.encoder.vit.named_parameters():
+            if not parameter.requires_grad:
+                parameter.data = weights[name]  # Not a copy, so that it stays mapped from its file.

@@ -11,6 +11,7 @@ from sensor_msgs.msg import CameraInfo, CompressedImage, Image
 
 from rgbd_seg_ros.core.errors import InputError
 from rgbd_seg_ros.node.diagnostics import Meter
+from rgbd_seg_ros.node.doze import Doze
 from rgbd_seg_ros.node.graph import published_images, remapped
 from rgbd_seg_ros.node.settings import Settings
 from rgbd_seg_ros.node.static_tf import follow_static_tf
@@ -35,7 +36,7 @@ _SILENCE_SECONDS = 5.0
 
 
 class CameraInput:
-    """Calls `on_pair` on the executor's thread until closed."""
+    """Calls `on_pair` on the executor's thread until closed; seldom, unless `needed`."""
 
     def __init__(
         self,
@@ -44,12 +45,14 @@ class CameraInput:
         transforms: StaticTransforms,
         meter: Meter,
         on_pair: Callable[[Pair, CameraTopics], None],
+        needed: Callable[[], bool],
     ) -> None:
         self._node = node
         self._settings = settings
         self._transforms = transforms
         self._meter = meter
         self._on_pair = on_pair
+        self._doze = Doze(needed)
         self._given = {role: remapped(node, name) for role, name in INPUTS.items()}
         self.topics: CameraTopics | None = None
         self._last_found: CameraTopics | str | None = None
@@ -103,7 +106,12 @@ class CameraInput:
         infos, images = [CameraInfo], [Image, CompressedImage]
         self._subscriptions = follow_static_tf(self._node, self._transforms) + [
             MatchedSubscription(
-                self._node, topic, types, partial(self._receive, add), latched=types is infos
+                self._node,
+                topic,
+                types,
+                partial(self._receive, add),
+                latched=types is infos,
+                group=self._doze,
             )
             for topic, types, add in (
                 (topics.info, infos, self._pairer.add_info),
@@ -135,3 +143,5 @@ class CameraInput:
         if pair is not None and self.topics is not None:
             self._last_pair_time = time.monotonic()
             self._on_pair(pair, self.topics)
+            if self._doze.start():
+                self._pairer.forget_images()

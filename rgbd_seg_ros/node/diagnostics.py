@@ -13,6 +13,7 @@ from rclpy.node import Node
 from rgbd_seg_ros.core.frames import Depth, depth_in_metres
 from rgbd_seg_ros.node.logs import RECENT_PROBLEMS
 
+DIAGNOSTICS = "/diagnostics"
 _PERIOD_SECONDS = 1.0
 _WINDOW_READINGS = 5
 _KEPT_LATENCIES = 30
@@ -57,7 +58,7 @@ class Diagnostics:
 
     def __init__(self, node: Node, meter: Meter, describe: Callable[[], dict[str, str]]) -> None:
         self._node, self._meter, self._describe = node, meter, describe
-        self._publisher = node.create_publisher(DiagnosticArray, "/diagnostics", 1)
+        self._publisher = node.create_publisher(DiagnosticArray, DIAGNOSTICS, 1)
         steady = Clock(clock_type=ClockType.STEADY_TIME)
         self._timer = node.create_timer(_PERIOD_SECONDS, self._publish, clock=steady)
 

@@ -43,7 +43,7 @@ def _watch(node: Node, settings: Settings, seconds: float) -> list[str]:
         newest[:] = [(pair, topics)]
         arrivals.append(time.monotonic())
 
-    CameraInput(node, settings, alignment.transforms, meter, keep)
+    CameraInput(node, settings, alignment.transforms, meter, keep, needed=lambda: True)
     deadline = time.monotonic() + seconds
     while time.monotonic() < deadline:
         rclpy.spin_once(node, timeout_sec=POLL_SECONDS)

@@ -11,7 +11,7 @@ from rclpy.parameter import Parameter
 
 from rgbd_seg_ros.core.errors import InputError
 from rgbd_seg_ros.node.camera import CameraInput
-from rgbd_seg_ros.node.diagnostics import Diagnostics
+from rgbd_seg_ros.node.diagnostics import DIAGNOSTICS, Diagnostics
 from rgbd_seg_ros.node.labelling import Labelling
 from rgbd_seg_ros.node.logs import forward_logs, log_failure
 from rgbd_seg_ros.node.process import run
@@ -67,7 +67,12 @@ class SegmentationNode(LifecycleNode):
         super().on_activate(state)
         self._outputs.publish_classes(labelling.label_filter)
         settings, segmenter, meter = labelling.settings, labelling.segmenter, labelling.meter
-        camera = CameraInput(self, settings, labelling.alignment.transforms, meter, labelling.offer)
+
+        def needed() -> bool:
+            return bool(self._outputs.wanted() or self.count_subscribers(DIAGNOSTICS))
+
+        transforms = labelling.alignment.transforms
+        camera = CameraInput(self, settings, transforms, meter, labelling.offer, needed)
 
         def describe() -> dict[str, str]:
             runtime, _, device = segmenter.runtime.rpartition(" on ")

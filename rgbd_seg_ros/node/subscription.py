@@ -4,6 +4,7 @@ import logging
 from collections.abc import Callable, Sequence
 from typing import Any
 
+from rclpy.callback_groups import CallbackGroup
 from rclpy.node import Node
 from rclpy.qos import ReliabilityPolicy
 from sensor_msgs.msg import Image
@@ -24,10 +25,12 @@ class MatchedSubscription:
         callback: Callable[[Message], None],
         *,
         latched: bool,
+        group: CallbackGroup | None = None,
     ) -> None:
         self._node = node
         self._types = types
         self._latched = latched
+        self._group = group
         self._topic = topic
         self._callback = callback
         self._subscription: Any = None
@@ -40,7 +43,7 @@ class MatchedSubscription:
         self.close()
         message_type = offered_type(self._node, self._topic, self._types)
         self._subscription = self._node.create_subscription(
-            message_type, self._topic, self._callback, qos
+            message_type, self._topic, self._callback, qos, callback_group=self._group
         )
         if message_type is Image and qos.reliability == ReliabilityPolicy.BEST_EFFORT:
             _logger.warning(

@@ -82,6 +82,12 @@ class Pairer:
         self._depth_info = message
         return self.poll(now)
 
+    def forget_images(self) -> None:
+        """Before a pause, after which their partners will be gone."""
+        self._colors.clear()
+        self._depths.clear()
+        self._unpaired_since = None
+
     def poll(self, now: float) -> Pair | None:
         """Call this now and then, so that a last image does not wait for ever."""
         if self._unpaired_since is None:

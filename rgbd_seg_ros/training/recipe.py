@@ -15,7 +15,7 @@ from rgbd_seg_ros.models.config import VIT_ENCODERS, ModelConfig
 
 RECIPES = Path(__file__).parents[1] / "recipes"
 # With no `epochs`, a run draws about this many views.
-_USUAL_VIEWS, _FEWEST_EPOCHS, _MOST_EPOCHS = 1200, 8, 100
+_USUAL_VIEWS, _FEWEST_EPOCHS, _MOST_EPOCHS = 900, 8, 100
 
 
 def _require(condition: bool, rule: str) -> None:

@@ -52,9 +52,9 @@ def test_a_few_frames_teach_new_classes_and_other_rooms_stay_background(sample_d
     splits = read_nyudv2_folder(sample_data / "nyudv2").splits
     known, others = (
         [replace(frame, labels=regrouped[frame.labels]) for frame in (s.load() for s in samples)]
-        for samples in (splits["train"][::66], splits["test"][::22])
+        for samples in (splits["train"][::27], splits["test"][::22])
     )
-    model = trained(tmp_path, "model", known, classes, "epochs=6", "cached_views=2")
+    model = trained(tmp_path, "model", known, classes, "epochs=4", "cached_views=1")
     segmenter, with_some, with_none = Segmenter(model), *map(ConfusionMatrix, [classes] * 2)
     for frame in others:
         matrix = with_some if np.isin(frame.labels, (1, 2)).any() else with_none
