@@ -18,7 +18,7 @@ def coefficients(camera: Intrinsics) -> Array:
 
 
 @kernel()
-def distort(x: float, y: float, k: Array) -> tuple[float, float]:
+def distort(x: float, y: float, k: Array | tuple[float, ...]) -> tuple[float, float]:
     r2 = x * x + y * y
     radial = 1 + r2 * (k[0] + r2 * (k[1] + r2 * k[4]))
     radial /= 1 + r2 * (k[5] + r2 * (k[6] + r2 * k[7]))

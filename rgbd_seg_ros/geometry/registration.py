@@ -1,6 +1,5 @@
 """Registers depth to colour: what the colour camera would measure, were it a depth camera."""
 
-import math
 from functools import lru_cache
 
 import numpy as np
@@ -30,26 +29,38 @@ def _splat(
     """Draw each depth pixel's footprint. Where two overlap, the nearer hides the other."""
     fx, fy, cx, cy = pinhole
     height, width = registered.shape
-    for n in range(len(depth)):
-        metres = depth[n]
-        if metres <= 0:
-            continue
-        a, b = rays[n, 0], rays[n, 1]
-        z = (pose[2, 0] * a + pose[2, 1] * b + pose[2, 2]) * metres + pose[2, 3]
-        x = ((pose[0, 0] * a + pose[0, 1] * b + pose[0, 2]) * metres + pose[0, 3]) / z
-        y = ((pose[1, 0] * a + pose[1, 1] * b + pose[1, 2]) * metres + pose[1, 3]) / z
-        # Far outside the view, a lens's polynomial folds points back into it.
-        if not (z > 0 and x * x + y * y <= widest_ray):
-            continue
-        x, y = distort(x, y, lens)
-        u, v = fx * x + cx, fy * y + cy
-        reach = min(enlargement * metres / z / 2 + _OVERLAP, _WIDEST_REACH)
-        if not (-reach < u < width + reach and -reach < v < height + reach):
-            continue
-        for row in range(max(math.ceil(v - reach), 0), min(math.ceil(v + reach), height)):
-            for column in range(max(math.ceil(u - reach), 0), min(math.ceil(u + reach), width)):
-                if not 0 < registered[row, column] <= z:
-                    registered[row, column] = z
+    p, q, r = [(pose[n, 0], pose[n, 1], pose[n, 2], pose[n, 3]) for n in range(3)]
+    k = lens[0], lens[1], lens[2], lens[3], lens[4], lens[5], lens[6], lens[7]
+    count = depth.shape[1]
+    tops, bottoms = np.empty(count, np.int32), np.empty(count, np.int32)
+    lefts, rights, distances = np.empty_like(tops), np.empty_like(tops), np.empty(count, np.float32)
+    for line in range(len(depth)):
+        measured, line_rays = depth[line], rays[line].reshape(-1)
+        for n in range(count):  # Without branches, so that it vectorises.
+            metres, a, b = measured[n], line_rays[2 * n], line_rays[2 * n + 1]
+            z = (r[0] * a + r[1] * b + r[2]) * metres + r[3]
+            nearness = 1 / z
+            x = ((p[0] * a + p[1] * b + p[2]) * metres + p[3]) * nearness
+            y = ((q[0] * a + q[1] * b + q[2]) * metres + q[3]) * nearness
+            # Far outside the view, a lens's polynomial folds points back into it.
+            seen = (metres > 0) & (z > 0) & (x * x + y * y <= widest_ray)
+            x, y = distort(x, y, k)
+            u, v = fx * x + cx, fy * y + cy
+            reach = min(enlargement * metres * nearness / 2 + _OVERLAP, _WIDEST_REACH)
+            tops[n], bottoms[n] = _edge(v - reach, height), _edge(v + reach, height) * seen
+            lefts[n], rights[n], distances[n] = _edge(u - reach, width), _edge(u + reach, width), z
+        for n in range(count):
+            for row in range(np.uint32(tops[n]), np.uint32(bottoms[n])):
+                for column in range(np.uint32(lefts[n]), np.uint32(rights[n])):
+                    drawn = registered[row, column]
+                    registered[row, column] = drawn if 0 < drawn <= distances[n] else distances[n]
+
+
+@kernel()
+def _edge(position: float, length: int) -> np.int32:
+    """The first pixel at or after `position`, from 0 to `length`; 0 for NaN."""
+    inside = position if position > 0 else 0.0
+    return np.int32(np.ceil(inside if inside < length else length))
 
 
 @lru_cache(4)
@@ -74,8 +85,8 @@ def register_depth(
     target = color_camera.scaled(width / color_size[1], height / color_size[0])
     registered = np.zeros((height, width), np.float32)
     _splat(
-        depth.reshape(-1),
-        pixel_rays(depth_camera, *depth.shape).reshape(-1, 2),
+        np.ascontiguousarray(depth),
+        pixel_rays(depth_camera, *depth.shape),
         pose,
         target.pinhole,
         coefficients(target),

@@ -73,9 +73,13 @@ def share_threads(
 
 
 def release_memory() -> None:
-    """Hand back what is no longer in use, a GPU's memory too."""
+    """Hand back what models that are no longer in use held, a GPU's memory too."""
     gc.collect()
     torch.cuda.empty_cache()
+    _trim_heap()
+
+
+def _trim_heap() -> None:
     if platform.libc_ver()[0] == "glibc":  # It keeps hundreds of megabytes otherwise.
         ctypes.CDLL(None).malloc_trim(0)
 
@@ -100,7 +104,7 @@ def _with_int8_kernel(model: Model, cells: Size, threads: int | None, openvino: 
 
     encoder = Int8Encoder(model, cells, threads or torch.get_num_threads())
     model.unload_encoder()
-    release_memory()
+    _trim_heap()
     if openvino:
         return _openvino(model, cells, threads, precisions(int8_ranges=False)[0], encoder)
     return _torch(model, cells, threads, encoder)
@@ -127,10 +131,10 @@ def tuned_runtimes(model: Model, cells: Size, threads: int | None) -> Builders:
 def choose_runtime(model: Model, cells: Size, threads: int | None) -> Runtime:
     plain = PlainRuntime(model, cells)
     check = SelfCheck(plain, model.classes, cells)
-    release_memory()
+    _trim_heap()
     runtime = _first_that_works(tuned_runtimes(model, cells, threads), check) or plain
     model.unload_encoder()
-    release_memory()
+    _trim_heap()
     return runtime
 
 

@@ -55,13 +55,13 @@ class CameraInput:
         self._doze = Doze(needed)
         self._given = {role: remapped(node, name) for role, name in INPUTS.items()}
         self.topics: CameraTopics | None = None
-        self._last_found: CameraTopics | str | None = None
         self._subscriptions: list[MatchedSubscription] = []
         self._pairer = Pairer()
         self._last_pair_time = time.monotonic()
         # The node's own clock stands still under simulated time with no /clock.
         steady = Clock(clock_type=ClockType.STEADY_TIME)
         self._timer = node.create_timer(_POLL_SECONDS, self._poll, clock=steady)
+        self._last_found: CameraTopics | str = self._find()
 
     def close(self) -> None:
         self._node.destroy_timer(self._timer)

@@ -10,6 +10,7 @@ from rgbd_seg_ros.core.frames import Frame, Segmentation
 from rgbd_seg_ros.core.kernels import Array, kernel
 from rgbd_seg_ros.geometry.lens import pixel_rays
 from rgbd_seg_ros.outputs.cloud import full_size_depth
+from rgbd_seg_ros.outputs.regions import REGION, ROW, START, STOP, find_runs
 
 SMALLEST_SHARE = 0.001
 """Of the frame. Smaller regions are specks, and this also caps their number."""
@@ -33,79 +34,47 @@ class Segment:
 
 
 @kernel()
-def _root(parents: Array, n: int) -> int:
-    while parents[n] != n:
-        parents[n] = parents[parents[n]]
-        n = parents[n]
-    return n
-
-
-@kernel()
-def _regions(labels: Array) -> tuple[Array, Array]:
-    """Each pixel's region, named by its first pixel's flat index, and each such region's area."""
-    height, width = labels.shape
-    flat, parents = labels.reshape(-1), np.empty(labels.size, np.int32)
-    for row in range(height):
-        for n in range(row * width, (row + 1) * width):
-            continues = n > row * width and flat[n] == flat[n - 1]
-            parents[n] = parents[n - 1] if continues else n
-            # Two runs need joining only where they first touch.
-            if (
-                row
-                and flat[n] == flat[n - width]
-                and not (continues and flat[n] == flat[n - width - 1])
-            ):
-                own, above = _root(parents, n), _root(parents, n - width)
-                parents[max(own, above)] = min(own, above)
-    areas = np.zeros(labels.size, np.int32)
-    for n in range(len(parents)):
-        parents[n] = parents[parents[n]]  # A parent comes earlier, so it already names its root.
-        areas[parents[n]] += 1
-    return parents, areas
-
-
-@kernel()
-def _measure(regions: Array, slots: Array, confidence: Array, count: int) -> Array:
-    """By slot: left, top, right, bottom, and the sum of confidence."""
-    height, width = confidence.shape
-    totals = np.zeros((count, 5), np.int64)
-    totals[:, 0], totals[:, 1] = width, height
-    for row in range(height):
-        for column in range(width):
-            slot = slots[regions[row * width + column]]
-            if slot >= 0:
-                totals[slot, 0], totals[slot, 1] = (
-                    min(totals[slot, 0], column),
-                    min(totals[slot, 1], row),
-                )
-                totals[slot, 2], totals[slot, 3] = max(totals[slot, 2], column), row
-                totals[slot, 4] += confidence[row, column]
-    return totals
+def _sample(
+    runs: Array, stride: int, confidence: Array, depth: Array, rays: Array
+) -> tuple[int, Array]:
+    """The sum of a region's confidence, and its points (3xN) at about every `stride` pixels."""
+    total, count, top = 0, 0, runs[0, ROW]
+    points = np.empty((3, (runs[:, STOP] - runs[:, START]).sum() // stride + len(runs)), np.float32)
+    for row, start, stop, _ in runs:
+        total += confidence[row, start:stop].sum()
+        if (row - top) % stride == 0:
+            # The grid runs through the region's first pixel, so that a thin one gets points too.
+            for column in range(start + (runs[0, START] - start) % stride, stop, stride):
+                z, x, y = depth[row, column], rays[row, column, 0], rays[row, column, 1]
+                points[0, count], points[1, count], points[2, count] = x * z, y * z, z
+                count += z > 0 and not np.isnan(x)
+    return total, points[:, :count]
 
 
 def find_segments(frame: Frame, result: Segmentation) -> list[Segment]:
     """Largest first."""
-    labels = result.labels.reshape(-1)
-    regions, areas = _regions(np.ascontiguousarray(result.labels))
-    roots = np.flatnonzero(areas >= max(1, math.ceil(SMALLEST_SHARE * labels.size)))
-    roots = roots[labels[roots] != UNLABELLED]
-    slots = np.full(labels.size, -1, np.int16)
-    slots[roots] = np.arange(len(roots))
-    totals = _measure(regions, slots, result.confidence, len(roots)).tolist()
+    runs = find_runs(np.ascontiguousarray(result.labels))
+    runs = runs[np.argsort(runs[:, REGION], kind="stable")]
+    firsts = np.flatnonzero(np.diff(runs[:, REGION], prepend=-1))
+    areas = np.add.reduceat(runs[:, STOP] - runs[:, START], firsts)
+    large = areas >= SMALLEST_SHARE * result.labels.size
     depth, rays = full_size_depth(frame), pixel_rays(frame.intrinsics, *frame.size)
+    spans = np.column_stack([firsts, np.append(firsts[1:], len(runs)), areas])[large]
     segments = []
-    for root, (left, top, right, bottom, certainty) in zip(roots, totals, strict=True):
-        area = int(areas[root])
+    for first, last, area in spans.tolist():
+        region = runs[first:last]
+        if (label := result.labels[region[0, ROW], region[0, START]]) == UNLABELLED:
+            continue
         stride = math.ceil(math.sqrt(area / _MOST_POINTS))
-        window = np.s_[top : bottom + 1 : stride, left : right + 1 : stride]
-        measured = (regions.reshape(frame.size)[window] == root) & (depth[window] > 0)
-        low, high = _bounds(rays[window][measured], depth[window][measured])
+        certainty, points = _sample(region, stride, result.confidence, depth, rays)
+        low, high = _bounds(points)
+        left, top = int(region[:, START].min()), int(region[0, ROW])
         segments.append(
             Segment(
-                result.classes.entries[result.classes.channels[labels[root]]],
+                result.classes.entries[result.classes.channels[label]],
                 certainty / (255 * area),
                 area,
-                (left, top, right - left + 1, bottom - top + 1),
+                (left, top, int(region[:, STOP].max()) - left, int(region[-1, ROW]) + 1 - top),
                 tuple(((low + high) / 2).tolist()),
                 tuple((high - low).tolist()),
             )
@@ -113,10 +82,9 @@ def find_segments(frame: Frame, result: Segmentation) -> list[Segment]:
     return sorted(segments, key=lambda segment: -segment.area)
 
 
-def _bounds(rays: Array, depth: Array) -> tuple[Array, Array]:
-    points = np.column_stack([rays * depth[:, None], depth])[~np.isnan(rays[:, 0])]
-    if not len(points):
+def _bounds(points: Array) -> tuple[Array, Array]:
+    if not points.size:
         return np.full(3, np.nan), np.full(3, np.nan)
-    points.sort(axis=0)
-    skipped = int(_EDGE_SHARE * len(points))
-    return points[skipped], points[-1 - skipped]
+    points.sort()
+    skipped = int(_EDGE_SHARE * points.shape[1])
+    return points[:, skipped], points[:, -1 - skipped]
