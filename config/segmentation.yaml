@@ -14,6 +14,8 @@
     device: auto
     # CPU threads for the model; 0 lets it choose. Lower it to leave cores for the robot.
     threads: 0
+    # Keep labels from flickering where the picture stands still. false labels each frame alone.
+    steady: true
 
     # Most seconds between the stamps of paired colour and depth. For streams that are not
     # synchronised, it must be at least half the time between frames.

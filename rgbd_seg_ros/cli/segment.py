@@ -40,6 +40,9 @@ def segment(
     detail: Detail = "balanced",
     device: Device = "auto",
     threads: Threads = None,
+    steady: Annotated[
+        bool, typer.Option(help="Keep labels from flickering where the picture stands still.")
+    ] = True,
     confidence_threshold: inputs.ConfidenceThreshold = 0,
     class_groups: inputs.ClassGroups = "",
     mask_classes: Annotated[
@@ -59,6 +62,7 @@ def segment(
     """Label every frame of a bag or of images, as the node would. Needs no ROS."""
     from rgbd_seg_ros.core.intrinsics import Intrinsics
     from rgbd_seg_ros.outputs.label_filter import LabelFilter
+    from rgbd_seg_ros.outputs.steadiness import Steadier
     from rgbd_seg_ros.replay.inputs import open_shots
     from rgbd_seg_ros.replay.run import label_shots
     from rgbd_seg_ros.replay.sinks.choice import choose_output
@@ -86,9 +90,12 @@ def segment(
         label_filter = LabelFilter(
             segmenter.classes, class_groups, confidence_threshold, mask_classes
         )
+        steadier = Steadier() if steady else None
         started = time.monotonic()
         with choice.open(shots, label_filter) as sink:
-            tally = label_shots(shots, range(len(shots)), segmenter, label_filter, sink, track)
+            tally = label_shots(
+                shots, range(len(shots)), segmenter, label_filter, sink, track, steadier
+            )
         rate = tally.labelled / (time.monotonic() - started)
         typer.echo("\n".join(tally.lines() + shots.notes()))
     typer.echo(f"Wrote {output}: {rate:.1f} frames a second, {model}, {segmenter.runtime}")

@@ -24,7 +24,9 @@ class CompiledCache:
         state = trained_state(network) if model.encoder_file else network.state_dict()
         weights = checksum(state | model.ranges)
         code = source_digest(*(Path(__file__).parents[1] / p for p in _PARTS_THAT_SHAPE_A_GRAPH))
-        key = hashlib.sha256(repr((weights, model.network.config, code, context)).encode())
+        key = hashlib.sha256(
+            repr((weights, network.config, network.temperature, code, context)).encode()
+        )
         self._path = cache_folder() / f"{key.hexdigest()[:32]}.compiled"
 
     def read(self) -> list[bytes] | None:

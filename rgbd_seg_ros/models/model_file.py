@@ -59,6 +59,7 @@ def describe(model: Model) -> dict[str, Any]:
         "format_version": FORMAT_VERSION,
         "config": asdict(model.network.config),
         "classes": asdict(model.classes),
+        "temperature": model.network.temperature,
         "recipe": model.recipe,
         "scores": model.scores,
     }
@@ -104,6 +105,7 @@ def load_model(path: Path) -> Model:
         from_hub = config.encoder in VIT_ENCODERS and not header["self_contained"]
         recipe, scores = dict(header["recipe"]), dict(header["scores"])
         network = build_network(config, len(classes), pretrained=False)
+        network.temperature = parse_settings(float, header.get("temperature", 1))
     except (InputError, KeyError, TypeError, ValueError) as error:
         raise ModelError(f"The header of {path} is damaged ({error}). {_AGAIN}") from error
 

@@ -53,6 +53,8 @@ class Network(nn.Module):
         super().__init__()
         self.config = config
         self.merge: ClassMerge | None = None
+        self.temperature = 1.0
+        """Divides the logits, except in training, so that confidence matches accuracy."""
         for name, values in (("mean", _MEAN), ("deviation", _DEVIATION)):
             self.register_buffer(name, torch.tensor(values)[:, None, None], persistent=False)
 
@@ -78,7 +80,8 @@ class Network(nn.Module):
             cues = depth_cues(inputs.depth, inputs.cameras).to(color.dtype)
         with using_geometry(geometry):
             outputs = self.segment(Prepared(color, cues, inputs.encoded))
-        return [*map(self.merge, outputs)] if self.merge else outputs
+        outputs = [*map(self.merge, outputs)] if self.merge else outputs
+        return outputs if self.training else [outputs[0] / self.temperature]
 
     def segment(self, inputs: Prepared) -> list[Tensor]:
         raise NotImplementedError

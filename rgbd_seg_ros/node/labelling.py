@@ -12,6 +12,7 @@ from rgbd_seg_ros.node.publishers import Publishers
 from rgbd_seg_ros.node.settings import Settings
 from rgbd_seg_ros.node.worker import Worker
 from rgbd_seg_ros.outputs.label_filter import LabelFilter
+from rgbd_seg_ros.outputs.steadiness import Steadier
 from rgbd_seg_ros.streams.frames import frame_from_pair
 from rgbd_seg_ros.streams.pairing import Pair
 from rgbd_seg_ros.streams.results import Result
@@ -35,6 +36,7 @@ class Labelling:
         self.segmenter, self._outputs, self._worker = segmenter, outputs, worker
         self.alignment = settings.alignment()
         self.meter = Meter()
+        self._steadier = Steadier() if settings.steady else None
         self._next_due = self._last_decoded = -math.inf
         self._lacked_depth = False
         self.apply(settings)
@@ -73,7 +75,6 @@ class Labelling:
         self.meter.saw_depth(frame.depth)
         if self._outputs.wanted():
             labels = self.segmenter(frame.color, frame.depth, frame.intrinsics)
-            self._outputs.publish(
-                Result(TYPES, pair.color.header, frame, labels, self.label_filter)
-            )
+            result = Result(TYPES, pair.color.header, frame, labels, self.label_filter)
+            self._outputs.publish(result.steadied(self._steadier))
             self.meter.published(time.monotonic() - arrived)

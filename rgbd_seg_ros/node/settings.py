@@ -46,6 +46,7 @@ class Settings:
     depth_to_color: str = _parameter(
         "", "'x y z qx qy qz qw' from depth's optical frame to colour's, in place of /tf_static."
     )
+    steady: bool = _parameter(True, "Keep labels from flickering where the picture stands still.")
     confidence_threshold: float = _parameter(
         0.0, "Pixels that are less likely than this are unlabelled.", (0.0, 1.0)
     )

@@ -9,6 +9,7 @@ from rgbd_seg_ros.core.errors import DataError, InputError, ModelError
 from rgbd_seg_ros.core.parallel import map_ahead
 from rgbd_seg_ros.core.progress import Track
 from rgbd_seg_ros.outputs.label_filter import LabelFilter
+from rgbd_seg_ros.outputs.steadiness import Steadier
 from rgbd_seg_ros.replay.source import Shot, Shots
 from rgbd_seg_ros.replay.tally import COLOR_ONLY, UNUSABLE, WITH_DEPTH, Tally
 from rgbd_seg_ros.streams.results import Result
@@ -28,9 +29,8 @@ class Sink(Protocol):
 class _Done(NamedTuple):
     name: str
     time: int
-    outcome: str
+    result: Result | None
     cause: str
-    rendered: Any = None
 
 
 def label_shots(
@@ -40,6 +40,7 @@ def label_shots(
     label_filter: LabelFilter,
     sink: Sink,
     track: Track,
+    steadier: Steadier | None = None,
 ) -> Tally:
     """A frame that cannot be labelled is counted. Raises if none can."""
 
@@ -48,18 +49,29 @@ def label_shots(
             header, frame = shot.load()
             labels = segmenter(frame.color, frame.depth, frame.intrinsics)
         except (InputError, DataError, ModelError) as error:
-            return _Done(shot.name, shot.time, UNUSABLE, str(error))
-        rendered = sink.render(Result(TYPES, header, frame, labels, label_filter))
-        outcome = COLOR_ONLY if frame.depth is None else WITH_DEPTH
-        return _Done(shot.name, shot.time, outcome, frame.depth_problem, rendered)
+            return _Done(shot.name, shot.time, None, str(error))
+        result = Result(TYPES, header, frame, labels, label_filter)
+        return _Done(shot.name, shot.time, result, frame.depth_problem)
+
+    def steady(done: _Done) -> _Done:
+        return done._replace(result=done.result.steadied(steadier)) if done.result else done
+
+    def render(done: _Done) -> tuple[_Done, Any]:
+        return done, done.result and sink.render(done.result)
 
     tally = Tally()
-    # The extra thread decodes and renders while the others hold the lanes.
-    with closing(map_ahead(label, shots.take(indices), segmenter.lanes + 1)) as finished:
-        for done in track(finished, "Labelling", len(indices)):
-            tally.add(done.name, done.outcome, done.cause)
-            if done.outcome != UNUSABLE:
-                sink.write(done.name, done.time, done.rendered)
+    with (
+        # The extra thread decodes while the others hold the lanes.
+        closing(map_ahead(label, shots.take(indices), segmenter.lanes + 1)) as labelled,
+        closing(map_ahead(render, map(steady, labelled), segmenter.lanes)) as finished,
+    ):
+        for done, rendered in track(finished, "Labelling", len(indices)):
+            if done.result is None:
+                tally.add(done.name, UNUSABLE, done.cause)
+                continue
+            outcome = COLOR_ONLY if done.result.frame.depth is None else WITH_DEPTH
+            tally.add(done.name, outcome, done.cause)
+            sink.write(done.name, done.time, rendered)
     if not tally.labelled:
         lines = ["No frame could be labelled, so nothing was written.", *tally.lines()]
         raise DataError("\n".join(lines + shots.notes()))

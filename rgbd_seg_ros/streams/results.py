@@ -1,7 +1,7 @@
 """A labelled frame to the messages that are published for it."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import NamedTuple
 
@@ -13,10 +13,12 @@ from rgbd_seg_ros.outputs.cloud import labelled_cloud
 from rgbd_seg_ros.outputs.label_filter import LabelFilter
 from rgbd_seg_ros.outputs.overlay import overlay
 from rgbd_seg_ros.outputs.segments import Segment, find_segments
+from rgbd_seg_ros.outputs.steadiness import Steadier
 from rgbd_seg_ros.streams.camera_info import camera_info_message
 from rgbd_seg_ros.streams.frames import CameraFrame
 from rgbd_seg_ros.streams.images import image_message
 from rgbd_seg_ros.streams.message_types import Message, MessageTypes
+from rgbd_seg_ros.streams.pairing import stamp_of
 from rgbd_seg_ros.streams.shapes import cloud_message, markers_message, segments_message
 
 
@@ -29,6 +31,11 @@ class Result:
     frame: CameraFrame
     unfiltered: Segmentation
     label_filter: LabelFilter
+
+    def steadied(self, steadier: Steadier | None) -> "Result":
+        if steadier is None:
+            return self
+        return replace(self, unfiltered=steadier(self.frame, self.unfiltered, stamp_of(self)))
 
     @cached_property
     def _filtered(self) -> Segmentation:

@@ -33,7 +33,7 @@ def first_model(
         )
         for indices in spread.split(recipe.batch_size)
     )
-    start.network.to(device)
+    start.network.to(device).temperature = 1
     return Model(with_classes(start, classes, whole_views), classes, start.ranges, asdict(recipe))
 
 
@@ -47,6 +47,7 @@ def load_teacher(name: str | None, student: Model) -> Network | None:
             f"The teacher {name} has other classes than the bag, or is another family of network. "
             "Give one that matches, or add `--set loss.teacher=null --set loss.distillation=0`."
         )
+    teacher.network.temperature = 1  # Distillation has its own.
     device = student.network.mean.device
     dtype = torch.float16 if device.type == "cuda" else torch.float32
     return fold_for_inference(teacher.network, dtype).to(device)

@@ -82,6 +82,8 @@ class Recipe:
     seed: int = 0
     holdout: float = 0.2
     """The share of frames kept for validation."""
+    temperature: float | None = None
+    """None fits it on those frames."""
     details: tuple[Literal["fast", "balanced", "fine"], ...] = ("balanced",)
     """Batches take these in turn."""
     square: bool = False
@@ -103,6 +105,7 @@ class Recipe:
         _require(min(counts) > 0, "`epochs`, `batch_size` and `details` must each be at least 1")
         _require(min(self.seed, self.cached_views) >= 0, "`seed` and `cached_views` start at 0")
         _require(0 <= self.holdout <= 0.5, "`holdout` must be from 0 to 0.5")
+        _require(self.temperature is None or self.temperature > 0, "`temperature` must be over 0")
         _require(self.cache_gigabytes >= 0, "`cache_gigabytes` cannot be negative")
         frozen = not self.model or (self.model.encoder in VIT_ENCODERS and not self.model.low_rank)
         _require(

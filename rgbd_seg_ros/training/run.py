@@ -13,6 +13,7 @@ from rgbd_seg_ros.inference.quantize import measure_ranges
 from rgbd_seg_ros.models.build import fold_for_inference
 from rgbd_seg_ros.models.model_file import Model, save_model
 from rgbd_seg_ros.training.batches import Batches
+from rgbd_seg_ros.training.calibration import fit_temperature
 from rgbd_seg_ros.training.checkpoint import Checkpoint
 from rgbd_seg_ros.training.curves import curves
 from rgbd_seg_ros.training.group import Group
@@ -56,7 +57,8 @@ def train(
     batches.cache_features(track)
 
     with curves(Path(f"{output}.logs") if group.leads else None, done + 1) as plot:
-        validation = Validation(model, held_out, recipe.details[0], plot, track)
+        detail = recipe.details[0]
+        validation = Validation(model, held_out, detail, plot, track)
         for epoch in range(done + 1, epochs + 1):
             torch.manual_seed(recipe.seed * 1_000_003 + epoch)  # A resumed run draws the same.
             title, rate = f"Epoch {epoch}/{epochs}", float(max(schedule.get_last_lr()))
@@ -68,6 +70,7 @@ def train(
                 validation.run_if_due(epoch)
         if group.leads:
             checkpoint.save_if_due(epochs)
+            network.temperature = recipe.temperature or fit_temperature(model, held_out, detail)
             model.scores.update(validation.run(epochs))
             _measure_ranges(model, batches, recipe.seed)
             save_model(model, output)

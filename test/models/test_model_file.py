@@ -40,6 +40,7 @@ def rewrite_header(path, change):
 def test_everything_comes_back_and_an_export_needs_no_encoder(tmp_path, monkeypatch):
     extras = {"ranges": {"a.b": torch.rand(2, 3)}, "recipe": {"epochs": 1}, "scores": {"mIoU": 2.0}}
     model = replace(tiny_model(ModelConfig(low_rank=2)), **extras)
+    model.network.temperature = 1.5
     save_model(model, tmp_path / "small")
     loaded = load_model(tmp_path / "small")
     assert (tmp_path / "small").stat().st_size < 3e6

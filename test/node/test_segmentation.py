@@ -14,6 +14,7 @@ from rgbd_seg_ros.msg import ClassTable
 
 from rgbd_seg_ros.core.frames import Frame
 from rgbd_seg_ros.core.nyudv2 import NYUDV2_INTRINSICS
+from rgbd_seg_ros.evaluation.alterations import with_noise
 from rgbd_seg_ros.node.publishers import LATCHED
 from rgbd_seg_ros.outputs.overlay import overlay
 from rgbd_seg_ros.streams.class_table import classes_from_message
@@ -59,6 +60,19 @@ def test_nyudv2_frames_come_back_with_the_segmenters_labels(
         expected = segmenter(color, depth, NYUDV2_INTRINSICS).labels
         np.testing.assert_array_equal(labels_from_message(answer), expected)
     assert labels.messages
+
+
+def test_a_still_scene_flickers_less_than_its_frames_alone(peer, process, camera, room, segmenter):
+    labels, shown, alone = Viewer(peer, "/segmentation/label", process), [], []
+    for n in range(6):
+        frame = with_noise(room, gain=1, deviation=3, seed=n)
+        messages = messages_of(frame, seconds=77)
+        for message in messages:
+            message.header.stamp.nanosec = n * 33_000_000
+        shown.append(labels_from_message(labels.answer(camera, messages)))
+        alone.append(segmenter(frame.color, frame.depth, frame.intrinsics).labels)
+    flips_shown, flips_alone = (np.count_nonzero(np.diff(x[2:], axis=0)) for x in (shown, alone))
+    assert flips_shown < 0.7 * flips_alone
 
 
 def test_every_output_matches_the_segmenter(peer, process, camera, confidence, room, with_depth):

@@ -58,6 +58,7 @@ def test_it_learns_and_stores_what_it_did(bag, tmp_path, name, device):
     assert model.scores["mIoU"] > 75
     assert (model.classes, model.network.config) == (CLASSES, recipe.model)
     assert model.recipe["epochs"] == 15
+    assert 1 <= model.network.temperature <= 3
     assert len(model.ranges) == (48 if "vits" in name else 0)
     assert sorted(path.name for path in tmp_path.iterdir()) == ["model", "model.logs"]
     assert curve(tmp_path / "model.logs", "validation/mIoU")[15] == pytest.approx(

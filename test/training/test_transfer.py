@@ -59,5 +59,5 @@ def test_a_few_frames_teach_new_classes_and_other_rooms_stay_background(sample_d
     for frame in others:
         matrix = with_some if np.isin(frame.labels, (1, 2)).any() else with_none
         matrix.add(frame.labels, segmenter(frame.color, frame.depth, frame.intrinsics).labels)
-    assert min(with_some.class_iou()) > 45
+    assert with_some.scores()["mIoU"] > 62
     assert with_none.scores()["Acc"] > 98
