@@ -9,11 +9,12 @@ from torch import Tensor
 
 from rgbd_seg_ros.core.errors import DataError
 from rgbd_seg_ros.core.progress import Track
-from rgbd_seg_ros.inference.processor import has_bf16
-from rgbd_seg_ros.models.network import Inputs, Network
+from rgbd_seg_ros.models.model_file import Model
+from rgbd_seg_ros.models.network import Inputs
 from rgbd_seg_ros.models.vit_network import VitNetwork
 from rgbd_seg_ros.training.dataset import FrameStack, check_memory
 from rgbd_seg_ros.training.degradation import degrade_color, degrade_depth
+from rgbd_seg_ros.training.features import FrozenEncoder
 from rgbd_seg_ros.training.group import Group
 from rgbd_seg_ros.training.recipe import Recipe
 from rgbd_seg_ros.training.views import Batch, draw_views
@@ -28,17 +29,11 @@ class Example(NamedTuple):
     """`inputs` before they were degraded, for a teacher."""
 
 
-def mixed_precision(device: torch.device) -> torch.autocast:
-    native = (
-        torch.cuda.get_device_capability(device) >= (8, 0) if device.type == "cuda" else has_bf16()
-    )
-    return torch.autocast(device.type, torch.bfloat16, enabled=native)
-
-
 class Batches:
     """This process's share of each batch."""
 
-    def __init__(self, frames: FrameStack, network: Network, recipe: Recipe, group: Group) -> None:
+    def __init__(self, frames: FrameStack, model: Model, recipe: Recipe, group: Group) -> None:
+        network = model.network
         self._frames, self._network, self._recipe, self._group = frames, network, recipe, group
         self._share = min(recipe.batch_size, len(frames)) // group.size
         if not self._share:
@@ -47,7 +42,9 @@ class Batches:
                 f"{len(frames)} frames. Start fewer processes, or raise `batch_size`."
             )
         self.frozen_encoder = (
-            network.encoder if recipe.cached_views and isinstance(network, VitNetwork) else None
+            FrozenEncoder(model)
+            if recipe.cached_views and isinstance(network, VitNetwork)
+            else None
         )
         self._cached: list[list[Tensor]] = []
 
@@ -101,12 +98,8 @@ class Batches:
         parts = color, clean.depth, clean.cameras, targets.byte(), *tokens
         return [*map(list, zip(*parts, strict=True))]
 
-    @torch.no_grad()
     def _encode(self, color: Tensor) -> list[Tensor] | None:
-        if self.frozen_encoder is None:
-            return None
-        with mixed_precision(self._group.device):
-            return list(self.frozen_encoder(self._network.normalize(color)))
+        return self.frozen_encoder(color) if self.frozen_encoder else None
 
     def _own_batches(self, repeats: int) -> tuple[Tensor, ...]:
         order = torch.randperm(len(self._frames) * repeats) % len(self._frames)

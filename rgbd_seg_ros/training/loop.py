@@ -9,9 +9,10 @@ from torch.optim.lr_scheduler import LambdaLR
 
 from rgbd_seg_ros.core.errors import DataError
 from rgbd_seg_ros.models.network import Inputs, Network
-from rgbd_seg_ros.training.batches import Example, mixed_precision
+from rgbd_seg_ros.training.batches import Example
 from rgbd_seg_ros.training.group import Group
 from rgbd_seg_ros.training.losses import total_loss
+from rgbd_seg_ros.training.optimization import mixed_precision
 from rgbd_seg_ros.training.recipe import Recipe
 
 _STEPS_BETWEEN_CHECKS = 25  # Reading the loss makes the host wait for a GPU.

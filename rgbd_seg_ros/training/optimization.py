@@ -1,15 +1,23 @@
-"""Optimisers and learning-rate schedules."""
+"""Optimisers, learning-rate schedules and precision."""
 
 import math
 
 import torch
 from torch.optim.lr_scheduler import LambdaLR
 
+from rgbd_seg_ros.inference.processor import has_bf16
 from rgbd_seg_ros.models.network import Network
 from rgbd_seg_ros.training.recipe import Optimizer
 
 _WARM_UP = 0.08
 _POLY_POWER = 0.9
+
+
+def mixed_precision(device: torch.device) -> torch.autocast:
+    native = (
+        torch.cuda.get_device_capability(device) >= (8, 0) if device.type == "cuda" else has_bf16()
+    )
+    return torch.autocast(device.type, torch.bfloat16, enabled=native)
 
 
 def build_optimizer(network: Network, settings: Optimizer) -> torch.optim.Optimizer:

@@ -46,7 +46,7 @@ def train(
     torch.manual_seed(recipe.seed)
     model = first_model(recipe, frames, bag.classes, group.device)
     network = model.network
-    batches, epochs = Batches(frames, network, recipe, group), recipe.epochs_for(len(frames))
+    batches, epochs = Batches(frames, model, recipe, group), recipe.epochs_for(len(frames))
     optimizer = build_optimizer(network, recipe.optimizer)
     schedule = build_schedule(optimizer, recipe.optimizer, epochs * len(batches))
     checkpoint = Checkpoint(Path(f"{output}.checkpoint"), recipe, frames, network, schedule)

@@ -1,4 +1,5 @@
 import os
+import re
 import subprocess
 import sys
 from dataclasses import replace
@@ -20,7 +21,7 @@ from rgbd_seg_ros.models.model_file import load_model, save_model
 # Each is marked as supported in onnx-tensorrt's operator matrix for TensorRT 10.0.
 TENSORRT_OPERATORS = """
     Abs Add And Cast Clip Concat Conv Div Erf Exp Expand Gather Greater GridSample
-    LayerNormalization Less LessOrEqual Log MatMul Mul Neg Pad Pow Reciprocal
+    LayerNormalization Less LessOrEqual Log MatMul MaxPool Mul Neg Pad Pow Reciprocal
     ReduceMean ReduceSum Relu Reshape Resize Slice Softmax Split Sqrt Squeeze Sub Transpose
     Unsqueeze Where
 """
@@ -67,8 +68,8 @@ def test_gpu_providers_that_do_not_start_give_way_in_order(tiny, monkeypatch, ca
     listed = [f"{name}ExecutionProvider" for name in ("Tensorrt", "CUDA", "CPU")]
     monkeypatch.setattr(runtime.ort, "get_available_providers", lambda: listed)
     assert Segmenter(tiny).runtime == "ONNX Runtime CPU fp32 on cpu"
-    tried = [message.partition(" path gives way")[0] for message in caplog.messages]
-    assert tried[-3:] == ["The TensorRT fp16", "The TensorRT fp32", "The CUDA fp32"]
+    tried = re.findall("The (.*) path gives way", caplog.text)
+    assert tried == ["TensorRT fp16", "TensorRT fp32", "CUDA fp32"]
     with pytest.raises(InputError, match="onnxruntime-gpu"):
         Segmenter(tiny, device="cuda")
 

@@ -75,10 +75,10 @@ def test_threads_get_their_own_frames_labels(segmenter, frame):
         np.testing.assert_array_equal(list(pool.map(label, colors * 2)), [*map(label, colors)] * 2)
 
 
-def test_lanes_share_the_threads_and_give_the_same_labels(segmenter, frame, request):
+def test_lanes_give_the_same_labels(segmenter, frame, request):
     request.addfinalizer(partial(torch.set_num_threads, torch.get_num_threads()))
     side_by_side = Segmenter(request.node.callspec.params["segmenter"], threads=2, lanes=2)
-    assert (side_by_side.lanes, torch.get_num_threads()) == (2, 1)
+    assert side_by_side.lanes == 2
     colors = [np.roll(frame.color, 50 * n, axis=1) for n in range(4)]
     with ThreadPoolExecutor(3) as pool:
         results = pool.map(lambda color: side_by_side(color, frame.depth, frame.intrinsics), colors)

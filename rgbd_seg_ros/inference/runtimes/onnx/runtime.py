@@ -74,7 +74,7 @@ class OnnxModel:
         return {"trt_engine_cache_enable": True, "trt_engine_cache_path": str(folder)}
 
     def _gpu_runtime(self, providers: Providers, name: str) -> Runtime:
-        _log.info("Starting %s. TensorRT takes minutes the first time.", name)
+        _log.info("Starting %s. The first start can take minutes.", name)
         cache_folder().mkdir(parents=True, exist_ok=True)
         session = self._session(providers)
         if session.get_providers()[0] != providers[0][0]:  # It falls back by itself.
