@@ -8,7 +8,7 @@ from rgbd_seg_ros.models.config import FusionConfig, ModelConfig
 from rgbd_seg_ros.training.recipe import RECIPES, Augmentation, Loss, Optimizer, Recipe
 
 ROOT = Path(__file__).parents[1]
-PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+PAGES = [*sorted(ROOT.glob("*.md")), *sorted(ROOT.glob("docs/*.md"))]
 
 
 def test_the_python_examples_run(capsys):

@@ -49,7 +49,7 @@ def high_definition(frame: LabelledFrame) -> LabelledFrame:
 
 
 def turned(frame: LabelledFrame, degrees: tuple[float, ...], zoom: float = 1) -> LabelledFrame:
-    """From a camera turned about x, y and z. What it newly sees is a mirror image, unlabelled."""
+    """From a camera turned about x, y and z. What it newly sees is grey and unlabelled."""
     fx, fy, cx, cy = frame.intrinsics.pinhole
     camera = Intrinsics(fx * zoom, fy * zoom, cx, cy)
     rays = np.dstack([pixel_rays(camera, *frame.size), np.ones(frame.size)])
@@ -57,7 +57,7 @@ def turned(frame: LabelledFrame, degrees: tuple[float, ...], zoom: float = 1) ->
     sample: Any = partial(cv2.remap, map1=fx * x / z + cx, map2=fy * y / z + cy)
     nearest = partial(sample, interpolation=cv2.INTER_NEAREST)
     return LabelledFrame(
-        sample(frame.color, interpolation=cv2.INTER_LINEAR, borderMode=cv2.BORDER_REFLECT),
+        sample(frame.color, interpolation=cv2.INTER_LINEAR, borderValue=(128, 128, 128)),
         None if frame.depth is None else nearest(depth_in_metres(frame.depth)) / z,
         camera,
         nearest(frame.labels, borderValue=UNLABELLED),

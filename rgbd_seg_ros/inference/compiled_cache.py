@@ -1,10 +1,16 @@
 """Compiled models on disk. An entry is never stale, and a damaged one is compiled again."""
 
 import hashlib
+import io
 import logging
 import zipfile
+from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
 
 from rgbd_seg_ros.core.errors import DataError
 from rgbd_seg_ros.core.files import atomic_output, cache_folder, source_digest
@@ -51,6 +57,18 @@ class CompiledCache:
             _log.warning("%s Until then, the model is compiled at every start.", error)
         with suppress(OSError):  # Another process may be evicting too.
             self._evict()
+
+    def remembering(self, compute: Callable[..., NDArray[Any]]) -> Callable[..., NDArray[Any]]:
+        """For a function whose arguments follow from this entry's name."""
+
+        def recall(*arguments: object) -> NDArray[Any]:
+            if stored := self.read():
+                return np.asarray(np.load(io.BytesIO(stored[0])))
+            np.save(file := io.BytesIO(), result := compute(*arguments))
+            self.write([file.getvalue()])
+            return result
+
+        return recall
 
     def _evict(self) -> None:
         entries = self._path.parent.glob("*.compiled")

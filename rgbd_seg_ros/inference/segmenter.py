@@ -120,8 +120,16 @@ class Segmenter:
     def _network_lane(self, device: torch.device, threads: int | None, tuned: bool) -> Lane:
         self.model.network.to(device)
         build = partial(choose_runtime, threads=threads) if tuned else PlainRuntime
-        lane = lru_cache(_KEPT_ASPECT_RATIOS)(partial(build, self.model))
-        self.classes, self.runtime = self.model.classes, lane(cell_grid(3, 4, self.detail)).name
+        usual = cell_grid(3, 4, self.detail)
+        ready: dict[Size, Runtime] = {usual: build(self.model, usual)}
+        self.classes, self.runtime = self.model.classes, ready[usual].name
+
+        @lru_cache(_KEPT_ASPECT_RATIOS)
+        def lane(cells: Size) -> Runtime:
+            runtime = ready.get(cells)
+            ready.clear()  # For a camera of another shape, it would only take memory.
+            return runtime or build(self.model, cells)
+
         return lane
 
     def _onnx_lane(self, device: str, threads: int | None) -> Lane:

@@ -14,6 +14,7 @@ import torch
 
 from rgbd_seg_ros.core.errors import InputError, ModelError
 from rgbd_seg_ros.geometry.pinhole import Size
+from rgbd_seg_ros.inference.compiled_cache import CompiledCache
 from rgbd_seg_ros.inference.processor import precisions, suits_int8_kernel
 from rgbd_seg_ros.inference.runtimes.base import Builders, Runtime
 from rgbd_seg_ros.inference.runtimes.cpu import Encoder, torch_runtime
@@ -130,7 +131,10 @@ def tuned_runtimes(model: Model, cells: Size, threads: int | None) -> Builders:
 
 def choose_runtime(model: Model, cells: Size, threads: int | None) -> Runtime:
     plain = PlainRuntime(model, cells)
-    check = SelfCheck(plain, model.classes, cells)
+    # The float network is slow, and its pass would be the process's peak of memory.
+    check = SelfCheck(
+        CompiledCache(model, cells).remembering(plain.probabilities), model.classes, cells
+    )
     _trim_heap()
     runtime = _first_that_works(tuned_runtimes(model, cells, threads), check) or plain
     model.unload_encoder()
@@ -153,7 +157,9 @@ def choose_onnx_runtime(model: "OnnxModel", device: str) -> Runtime:
     kind, index = _parse_device(device)
     on_gpu = None
     if kind != "cpu" and (builders := model.gpu_runtimes(index)):
-        on_gpu = _first_that_works(builders, SelfCheck(model.on_cpu, model.classes, model.cells))
+        on_gpu = _first_that_works(
+            builders, SelfCheck(model.on_cpu.probabilities, model.classes, model.cells)
+        )
     if kind == "cuda" and on_gpu is None:
         raise InputError(
             f"device is {device!r}, but ONNX Runtime cannot use that GPU. Use auto or cpu, or "

@@ -1,19 +1,25 @@
 """Holds a tuned runtime against the plain one, on a made-up frame."""
 
+from collections.abc import Callable
+
 import cv2
 import numpy as np
+from numpy.typing import NDArray
 
 from rgbd_seg_ros.core.classes import ClassTable
 from rgbd_seg_ros.core.frames import Frame
 from rgbd_seg_ros.core.intrinsics import Intrinsics
 from rgbd_seg_ros.geometry.pinhole import Size
-from rgbd_seg_ros.inference.runtimes.base import Reference, Runtime
+from rgbd_seg_ros.inference.runtimes.base import Runtime
 
 _PIXELS_PER_CELL = 20
 _STRIDE = 4
 # In probability, averaged over the frame. int8 rounding stays under half of each.
 _MOST_REGRET = 0.04
 _MOST_CONFIDENCE_ERROR = 0.12
+
+Reference = Callable[[Frame], NDArray[np.float32]]
+"""Gives hxwxC probabilities."""
 
 
 class DisagreementError(Exception):
@@ -43,7 +49,7 @@ def probe_frame(size: Size) -> Frame:
 class SelfCheck:
     def __init__(self, reference: Reference, classes: ClassTable, cells: Size) -> None:
         self._frame = probe_frame((cells[0] * _PIXELS_PER_CELL, cells[1] * _PIXELS_PER_CELL))
-        planes = reference.probabilities(self._frame).transpose(2, 0, 1)
+        planes = reference(self._frame).transpose(2, 0, 1)
         enlarged = (cv2.resize(plane, self._frame.size[::-1]) for plane in planes)
         self._expected = np.stack([plane[::_STRIDE, ::_STRIDE].copy() for plane in enlarged])
         self._channels = classes.channels

@@ -60,10 +60,11 @@ def label_shots(
         return done, done.result and sink.render(done.result)
 
     tally = Tally()
+    # Beside one lane, a second thread decodes. Any more would only take turns on the cores.
+    workers = max(segmenter.lanes, 2)
     with (
-        # The extra thread decodes while the others hold the lanes.
-        closing(map_ahead(label, shots.take(indices), segmenter.lanes + 1)) as labelled,
-        closing(map_ahead(render, map(steady, labelled), segmenter.lanes)) as finished,
+        closing(map_ahead(label, shots.take(indices), workers)) as labelled,
+        closing(map_ahead(render, map(steady, labelled), workers // 2)) as finished,
     ):
         for done, rendered in track(finished, "Labelling", len(indices)):
             if done.result is None:

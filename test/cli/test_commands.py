@@ -16,23 +16,9 @@ from tiny import CLASSES, block_frame, distinct_frames, tiny_model
 
 from rgbd_seg_ros import ClassTable
 from rgbd_seg_ros.bags.labelled import write_labelled_bag
-from rgbd_seg_ros.cli.main import main
 from rgbd_seg_ros.models.model_file import save_model
 
 QUICK = ["--recipe", "zacn-r18", "--set", "details=[fast]", "--set", "batch_size=2"]
-
-
-@pytest.fixture
-def rgbd_seg(monkeypatch, capsys):
-    def run(*arguments, status=0):
-        monkeypatch.setattr(sys, "argv", ["rgbd-seg", *map(str, arguments)])
-        with pytest.raises(SystemExit) as stop:
-            main()
-        printed = capsys.readouterr()
-        assert stop.value.code == status, printed.err
-        return printed.err if status else printed.out
-
-    return run
 
 
 @pytest.fixture
@@ -45,34 +31,34 @@ def mean_iou(text):
     return float(re.search(r"mIoU ([\d.]+)", text)[1])
 
 
-def test_train_export_eval_and_explain(rgbd_seg, bag, tmp_path):
+def test_train_export_eval_and_explain(command, bag, tmp_path):
     model, exported = tmp_path / "model.safetensors", tmp_path / "exported.safetensors"
-    assert mean_iou(rgbd_seg("train", bag, model, *QUICK, "--set", "epochs=40")) > 70
-    rgbd_seg("export", exported, "--model", model)
+    assert mean_iou(command("train", bag, model, *QUICK, "--set", "epochs=40")) > 70
+    command("export", exported, "--model", model)
     evaluate = ("eval", bag, "--model", exported, "--detail", "fast")
-    report = rgbd_seg(*evaluate)
+    report = command(*evaluate)
     assert re.search(r"254  blue +\d", report)
-    assert mean_iou(report) == pytest.approx(mean_iou(rgbd_seg(*evaluate, "--plain")), abs=0.5)
-    assert mean_iou(report) != mean_iou(rgbd_seg(*evaluate, "--multi-scale")) > 70
+    assert mean_iou(report) == pytest.approx(mean_iou(command(*evaluate, "--plain")), abs=0.5)
+    assert mean_iou(report) != mean_iou(command(*evaluate, "--multi-scale")) > 70
 
     frame, color, depth = block_frame(0), tmp_path / "color.png", tmp_path / "depth.png"
     cv2.imwrite(str(color), frame.color[..., ::-1])
     cv2.imwrite(str(depth), frame.depth)
     files = ("--color", color, "--depth", depth, "--intrinsics", 64, 64, 32, 24)
-    rgbd_seg("explain", tmp_path / "grids.png", "--model", model, *files)
+    command("explain", tmp_path / "grids.png", "--model", model, *files)
     np.testing.assert_array_equal(
         cv2.imread(str(tmp_path / "grids.png"))[99, 99, ::-1], frame.color[0, 0]
     )
 
 
-def test_eval_writes_json_and_a_page_in_which_names_stay_text(rgbd_seg, tmp_path):
+def test_eval_writes_json_and_a_page_in_which_names_stay_text(command, tmp_path):
     name = '<script>alert("é")</script>'
     classes = ClassTable((replace(CLASSES.entries[0], name=name), *CLASSES.entries[1:]))
     write_labelled_bag(tmp_path / "bag", map(block_frame, range(3)), classes)
     save_model(replace(tiny_model(), classes=classes), tmp_path / "model")
     scores, page = tmp_path / "scores.json", tmp_path / "report.html"
-    command = ("eval", tmp_path / "bag", "--model", tmp_path / "model", "--plain")
-    printed = rgbd_seg(*command, "--json", scores, "--html", page)
+    scoring = ("eval", tmp_path / "bag", "--model", tmp_path / "model", "--plain")
+    printed = command(*scoring, "--json", scores, "--html", page)
 
     summary = json.loads(scores.read_text())
     assert summary["scores"]["mIoU"] == pytest.approx(mean_iou(printed), abs=0.01)
@@ -83,19 +69,19 @@ def test_eval_writes_json_and_a_page_in_which_names_stay_text(rgbd_seg, tmp_path
     assert "<script" not in text
     assert name in html.unescape(text)
     assert re.findall(r'(?:src|href)="(.{10})', text) == ["data:image"] * 9
-    assert "already exists" in rgbd_seg(*command, "--html", page, status=1)
+    assert "already exists" in command(*scoring, "--html", page, status=1)
 
 
-def test_an_error_is_one_line(rgbd_seg, bag):
-    message = rgbd_seg("eval", bag, "--model", "[bold]nope", status=1)
+def test_an_error_is_one_line(command, bag):
+    message = command("eval", bag, "--model", "[bold]nope", status=1)
     assert message.startswith("Error: There is no model '[bold]nope'")
     assert message.count("\n") == 1
-    assert "End its name in .safetensors" in rgbd_seg("export", bag / "model.pt", status=1)
-    assert "40 classes and the bag 3" in rgbd_seg("eval", bag, "--plain", status=1)
+    assert "End its name in .safetensors" in command("export", bag / "model.pt", status=1)
+    assert "40 classes and the bag 3" in command("eval", bag, "--plain", status=1)
 
 
-def test_bench_names_the_hardware_and_compares_in_one_run(rgbd_seg):
-    report = rgbd_seg("bench", "--seconds", 0)
+def test_bench_names_the_hardware_and_compares_in_one_run(command):
+    report = command("bench", "--seconds", 0)
     assert re.search(r"\d+ threads, torch", report)
     rows = {
         name: re.search(rf"{name}.*? +([\d.]+) +[\d.]+ +([\d.]+)\n", report)

@@ -30,7 +30,7 @@ def cache(tmp_path, monkeypatch):
 def test_every_cpu_path_gives_the_plain_labels(name):
     model, frame, cells = load_model(find_model(name)), bench_frame((480, 640)), (24, 32)
     plain = PlainRuntime(model, cells)
-    expected, check = plain(frame).images, SelfCheck(plain, model.classes, cells)
+    expected, check = plain(frame).images, SelfCheck(plain.probabilities, model.classes, cells)
     for path, build in selection.tuned_runtimes(model, cells, None).items():
         runtime = build()
         check(runtime)
@@ -134,8 +134,8 @@ def test_a_model_is_compiled_once_and_again_if_its_entry_is_damaged(cache, caplo
 
     expected, _ = labels_and_compilations()
     assert labels_and_compilations() == (expected, 1)
-    (entry,) = cache.iterdir()
-    entry.write_bytes(entry.read_bytes()[:-100])
+    for entry in cache.iterdir():
+        entry.write_bytes(entry.read_bytes()[:-100])
     assert labels_and_compilations() == (expected, 2)
 
 

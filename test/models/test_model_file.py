@@ -6,8 +6,9 @@ import pytest
 import torch
 from safetensors import safe_open
 from safetensors.torch import load_file, save_file
-from tiny import block_frame, tiny_model
+from tiny import CLASSES, block_frame, tiny_model
 
+from rgbd_seg_ros import Segmenter
 from rgbd_seg_ros.core.errors import DataError, ModelError
 from rgbd_seg_ros.core.settings import parse_settings
 from rgbd_seg_ros.inference.preprocess import prepare
@@ -106,3 +107,13 @@ def test_other_weights_and_unknown_names_are_refused(tmp_path):
 def test_saving_never_overwrites(path):
     with pytest.raises(DataError, match="already exists"):
         save_model(tiny_model(), path)
+
+
+def test_a_file_that_release_0_1_0_trained_still_labels(pytestconfig):
+    segmenter = Segmenter(pytestconfig.rootpath / "test/stored/model-v1.safetensors", "fast")
+    frame = block_frame(0)
+    assert (segmenter.classes, segmenter.model.network.temperature) == (CLASSES, 1)
+    assert parse_settings(Recipe, segmenter.model.recipe).epochs == 30
+    assert (
+        segmenter(frame.color, frame.depth, frame.intrinsics).labels == frame.labels
+    ).mean() > 0.9

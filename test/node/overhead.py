@@ -4,6 +4,7 @@ source scripts/env.sh && PYTHONPATH=test:$PYTHONPATH python -m node.overhead [WI
 """
 
 import itertools
+import re
 import statistics
 import sys
 import time
@@ -92,9 +93,9 @@ if __name__ == "__main__":
             peer.destroy_subscription(subscription)
         for names in (["label"], list(OUTPUTS)):
             extra = latency_over_call(peer, camera, segmenter, frame, names)
-            print(f"Over the call, with {len(names)} outputs: {extra:.1f} ms")
+            status = Path(f"/proc/{process.popen.pid}/status").read_text()
+            peak = int(re.search(r"VmHWM:\s+(\d+)", status)[1]) * 1024 / 1e6
+            print(f"With {len(names)} outputs: {extra:.1f} ms over the call, at most {peak:.0f} MB")
         print(f"With no subscriber: {idle_load(camera, frame, process.popen.pid):.1f}% of a core")
-        status = Path(f"/proc/{process.popen.pid}/status").read_text().splitlines()
-        print(*(line for line in status if line.startswith(("VmHWM", "VmRSS"))), sep="\n")
     peer.destroy_node()
     stop_ros()

@@ -25,10 +25,3 @@ class Runtime(Protocol):
 
 Builders = dict[str, Callable[[], Runtime]]
 """By name, fastest first."""
-
-
-class Reference(Runtime, Protocol):
-    """A runtime that others are held against."""
-
-    def probabilities(self, frame: Frame) -> NDArray[np.float32]:
-        """hxwxC."""
