@@ -35,8 +35,8 @@ def bench(
     from rgbd_seg_ros.bench.operators import operator_groups
     from rgbd_seg_ros.bench.segmenter import baselines, bench_segmenter
     from rgbd_seg_ros.bench.timing import describe_hardware, time_together
+    from rgbd_seg_ros.inference.resources import choose_device, limit_threads
     from rgbd_seg_ros.inference.segmenter import Segmenter
-    from rgbd_seg_ros.inference.selection import choose_device, limit_threads
     from rgbd_seg_ros.models.catalog import find_model
     from rgbd_seg_ros.models.model_file import is_onnx
 

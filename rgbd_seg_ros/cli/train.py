@@ -38,7 +38,7 @@ def train(
     """Train a model. After an interruption, the same command goes on from its checkpoint."""
     from rgbd_seg_ros.bags.labelled import LabelledBag
     from rgbd_seg_ros.evaluation.metrics import format_scores
-    from rgbd_seg_ros.inference.selection import limit_threads
+    from rgbd_seg_ros.inference.resources import limit_threads
     from rgbd_seg_ros.training import run
     from rgbd_seg_ros.training.group import join_group
     from rgbd_seg_ros.training.recipe import load_recipe

@@ -17,15 +17,11 @@ from rgbd_seg_ros.core.frames import Depth, Frame, Segmentation
 from rgbd_seg_ros.core.intrinsics import Intrinsics
 from rgbd_seg_ros.geometry.pinhole import Size
 from rgbd_seg_ros.inference.frame_check import check_frame
+from rgbd_seg_ros.inference.resources import choose_device, share_threads
 from rgbd_seg_ros.inference.runtimes.base import Runtime
+from rgbd_seg_ros.inference.runtimes.onnx.selection import choose_onnx_runtime, load_onnx
 from rgbd_seg_ros.inference.runtimes.plain import PlainRuntime
-from rgbd_seg_ros.inference.selection import (
-    choose_device,
-    choose_onnx_runtime,
-    choose_runtime,
-    load_onnx,
-    share_threads,
-)
+from rgbd_seg_ros.inference.selection import choose_runtime
 from rgbd_seg_ros.models.catalog import find_model
 from rgbd_seg_ros.models.model_file import Model, is_onnx, load_model
 
@@ -73,14 +69,14 @@ class Segmenter:
         self.runtime: str
         """The path that labelled the last frame, such as "OpenVINO int8 on cpu"."""
         target = torch.device("cpu") if is_onnx(self._path) else choose_device(device)
-        self.lanes, threads = share_threads(target, threads, lanes)
+        self.lanes, share = share_threads(target, threads, lanes)
+        # One ONNX session takes several calls at once, and a GPU may have room for no more.
+        shared = (
+            self._onnx_lane(device if tuned else "cpu", threads) if is_onnx(self._path) else None
+        )
         with _explaining_gpu_memory():
             for _ in range(self.lanes):
-                self._free_lanes.put(
-                    self._onnx_lane(device if tuned else "cpu", threads)
-                    if is_onnx(self._path)
-                    else self._network_lane(target, threads, tuned)
-                )
+                self._free_lanes.put(shared or self._network_lane(target, share, tuned))
 
     @property
     def model(self) -> Model:

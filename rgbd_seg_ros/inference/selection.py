@@ -1,21 +1,15 @@
-"""Picks the device, and on it the fastest runtime that works."""
+"""Picks the fastest runtime that works on a model's device."""
 
-import ctypes
-import gc
 import logging
-import platform
-import re
 from functools import partial
 from importlib.util import find_spec
-from pathlib import Path
-from typing import TYPE_CHECKING
 
 import torch
 
-from rgbd_seg_ros.core.errors import InputError, ModelError
 from rgbd_seg_ros.geometry.pinhole import Size
 from rgbd_seg_ros.inference.compiled_cache import CompiledCache
 from rgbd_seg_ros.inference.processor import precisions, suits_int8_kernel
+from rgbd_seg_ros.inference.resources import limit_threads, trim_heap
 from rgbd_seg_ros.inference.runtimes.base import Builders, Runtime
 from rgbd_seg_ros.inference.runtimes.cpu import Encoder, torch_runtime
 from rgbd_seg_ros.inference.runtimes.cuda import CudaRuntime
@@ -24,65 +18,7 @@ from rgbd_seg_ros.inference.self_check import SelfCheck
 from rgbd_seg_ros.models.model_file import Model
 from rgbd_seg_ros.ops.kernels import has_triton
 
-if TYPE_CHECKING:
-    from rgbd_seg_ros.inference.runtimes.onnx.runtime import OnnxModel
-
 _log = logging.getLogger(__name__)
-
-_MOST_LANES = 4  # Each holds its own copy of the model.
-
-
-def _parse_device(device: str) -> tuple[str, int]:
-    name = str(device).strip().lower()
-    if not re.fullmatch(r"auto|cpu|cuda(:(0|[1-9]\d?))?", name):
-        raise InputError(f"device is {device!r}. Use auto, cpu, cuda or cuda:N.")
-    kind, _, index = name.partition(":")
-    return kind, int(index or 0)
-
-
-def choose_device(device: str) -> torch.device:
-    kind, index = _parse_device(device)
-    if kind == "cpu" or (kind == "auto" and not torch.cuda.is_available()):
-        return torch.device("cpu")
-    if index >= (count := torch.cuda.device_count()):
-        raise InputError(
-            f"device is {device!r}, but torch {torch.__version__} sees {count} CUDA devices. "
-            "Use auto or cpu, or install the NVIDIA driver and a CUDA build of torch."
-        )
-    return torch.device("cuda", index)
-
-
-def limit_threads(threads: int | None) -> None:
-    if threads is not None:
-        if threads < 1:
-            raise InputError(f"threads is {threads}. Use at least 1.")
-        torch.set_num_threads(threads)
-
-
-def share_threads(
-    device: torch.device, threads: int | None, lanes: int | None
-) -> tuple[int, int | None]:
-    """How many calls run at once, and the cap on each one's threads."""
-    limit_threads(threads)
-    cores = torch.get_num_threads()
-    if lanes is None:
-        # Whole frames side by side never wait for each other, as a layer's threads do.
-        lanes = 1 if device.type == "cuda" else min(cores, _MOST_LANES)
-    if lanes < 1:
-        raise InputError(f"lanes is {lanes}. Use at least 1.")
-    return lanes, threads if lanes == 1 else max(1, cores // lanes)
-
-
-def release_memory() -> None:
-    """Hand back what models that are no longer in use held, a GPU's memory too."""
-    gc.collect()
-    torch.cuda.empty_cache()
-    _trim_heap()
-
-
-def _trim_heap() -> None:
-    if platform.libc_ver()[0] == "glibc":  # It keeps hundreds of megabytes otherwise.
-        ctypes.CDLL(None).malloc_trim(0)
 
 
 def _openvino(
@@ -105,7 +41,7 @@ def _with_int8_kernel(model: Model, cells: Size, threads: int | None, openvino: 
 
     encoder = Int8Encoder(model, cells, threads or torch.get_num_threads())
     model.unload_encoder()
-    _trim_heap()
+    trim_heap()
     if openvino:
         return _openvino(model, cells, threads, precisions(int8_ranges=False)[0], encoder)
     return _torch(model, cells, threads, encoder)
@@ -135,40 +71,14 @@ def choose_runtime(model: Model, cells: Size, threads: int | None) -> Runtime:
     check = SelfCheck(
         CompiledCache(model, cells).remembering(plain.probabilities), model.classes, cells
     )
-    _trim_heap()
-    runtime = _first_that_works(tuned_runtimes(model, cells, threads), check) or plain
+    trim_heap()
+    runtime = first_that_works(tuned_runtimes(model, cells, threads), check) or plain
     model.unload_encoder()
-    _trim_heap()
+    trim_heap()
     return runtime
 
 
-def load_onnx(path: Path, threads: int | None) -> "OnnxModel":
-    if not find_spec("onnxruntime"):
-        raise ModelError(
-            f"{path} needs ONNX Runtime. Run `pip install onnxruntime`, or for a GPU install "
-            "onnxruntime-gpu; on a Jetson, NVIDIA's build of it."
-        )
-    from rgbd_seg_ros.inference.runtimes.onnx.runtime import OnnxModel
-
-    return OnnxModel(path, threads)
-
-
-def choose_onnx_runtime(model: "OnnxModel", device: str) -> Runtime:
-    kind, index = _parse_device(device)
-    on_gpu = None
-    if kind != "cpu" and (builders := model.gpu_runtimes(index)):
-        on_gpu = _first_that_works(
-            builders, SelfCheck(model.on_cpu.probabilities, model.classes, model.cells)
-        )
-    if kind == "cuda" and on_gpu is None:
-        raise InputError(
-            f"device is {device!r}, but ONNX Runtime cannot use that GPU. Use auto or cpu, or "
-            "install onnxruntime-gpu in place of onnxruntime."
-        )
-    return on_gpu or model.on_cpu
-
-
-def _first_that_works(builders: Builders, check: SelfCheck) -> Runtime | None:
+def first_that_works(builders: Builders, check: SelfCheck) -> Runtime | None:
     for name, build in builders.items():
         try:
             runtime = build()

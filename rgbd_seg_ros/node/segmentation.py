@@ -89,7 +89,7 @@ class SegmentationNode(LifecycleNode):
 
     def on_cleanup(self, state: LifecycleState) -> TransitionCallbackReturn:
         if self._labelling is not None:
-            from rgbd_seg_ros.inference.selection import release_memory
+            from rgbd_seg_ros.inference.resources import release_memory
 
             self._labelling = None
             self._worker.call(release_memory)  # After the frame in hand, which holds the model.

@@ -10,7 +10,7 @@ import torch
 from torch import distributed, nn
 from torch.nn.parallel import DistributedDataParallel
 
-from rgbd_seg_ros.inference.selection import choose_device
+from rgbd_seg_ros.inference.resources import choose_device
 
 Value = TypeVar("Value")
 

@@ -18,6 +18,7 @@ from rgbd_seg_ros.inference.runtimes.onnx.export import export_onnx
 from rgbd_seg_ros.models.catalog import find_model
 from rgbd_seg_ros.models.model_file import load_model, save_model
 
+PLAIN = replace(SLIM, convolution="plain")
 # Each is marked as supported in onnx-tensorrt's operator matrix for TensorRT 10.0.
 TENSORRT_OPERATORS = """
     Abs Add And Cast Clip Concat Conv Div Erf Exp Expand Gather Greater GridSample
@@ -30,14 +31,14 @@ TENSORRT_OPERATORS = """
 @pytest.fixture(scope="module")
 def tiny(tmp_path_factory):
     path = tmp_path_factory.mktemp("onnx") / "tiny.ONNX"
-    export_onnx(tiny_model(replace(SLIM, convolution="plain")), path, (48, 64), "fast")
+    export_onnx(tiny_model(PLAIN), path, (48, 64), "fast")
     return path
 
 
 @pytest.mark.parametrize("name", ["dcanet", "zacn", "merged"])
 def test_an_export_gives_the_same_labels_in_tensorrts_operators(name, tmp_path, caplog):
     if name == "merged":
-        save_model(tiny_model(replace(SLIM, merged_outputs=5)), name := tmp_path / "merged")
+        save_model(tiny_model(replace(PLAIN, merged_outputs=5)), name := tmp_path / "merged")
     frame, path = bench_frame((360, 640)), tmp_path / "model.onnx"
     frame.depth[100:200, 100:200] = 0
     export_onnx(load_model(find_model(name)), path, frame.size, "fast")
