@@ -8,11 +8,10 @@ from pathlib import Path
 from rgbd_seg_ros.annotation.class_files.entry import Entry
 from rgbd_seg_ros.annotation.class_files.from_text import text_entries
 from rgbd_seg_ros.annotation.class_files.from_yaml import yaml_entries
-from rgbd_seg_ros.core.classes import UNLABELLED, ClassTable, Color, SemanticClass
+from rgbd_seg_ros.core.classes import BACKGROUND, UNLABELLED, ClassTable, Color, SemanticClass
 from rgbd_seg_ros.core.errors import DataError, InputError
 from rgbd_seg_ros.outputs.label_filter import name_key
 
-BACKGROUND = "background"
 BLACK = (0, 0, 0)
 
 _NAMES_FOR_ZERO = ("bg", "void", "none", "unlabelled", "unlabeled")

@@ -8,14 +8,13 @@ from pathlib import Path
 import numpy as np
 
 from rgbd_seg_ros.annotation import folder as layout
-from rgbd_seg_ros.annotation.class_list import BACKGROUND
 from rgbd_seg_ros.annotation.label_files import LabelFiles, open_label_files
 from rgbd_seg_ros.annotation.legend import Legend
 from rgbd_seg_ros.annotation.masks import Mask
 from rgbd_seg_ros.bags.frames import check_frame
 from rgbd_seg_ros.bags.labelled import write_labelled_bag
 from rgbd_seg_ros.bags.sources.image_files import read_color, read_image
-from rgbd_seg_ros.core.classes import ClassTable
+from rgbd_seg_ros.core.classes import BACKGROUND, ClassTable
 from rgbd_seg_ros.core.errors import DataError, InputError
 from rgbd_seg_ros.core.files import refuse_existing
 from rgbd_seg_ros.core.frames import LabelledFrame

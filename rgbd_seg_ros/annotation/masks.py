@@ -9,9 +9,9 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import Image
 
-from rgbd_seg_ros.annotation.class_list import BACKGROUND, BLACK, ClassList
+from rgbd_seg_ros.annotation.class_list import BLACK, ClassList
 from rgbd_seg_ros.core.class_csv import hex_color
-from rgbd_seg_ros.core.classes import UNLABELLED, Color
+from rgbd_seg_ros.core.classes import BACKGROUND, UNLABELLED, Color
 from rgbd_seg_ros.core.errors import InputError
 from rgbd_seg_ros.outputs.label_filter import name_key
 

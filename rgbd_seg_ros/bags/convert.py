@@ -1,7 +1,6 @@
 """A data set to one labelled bag a split."""
 
 import os
-from collections.abc import Callable, Iterable
 from contextlib import ExitStack
 from dataclasses import replace
 from pathlib import Path
@@ -14,6 +13,7 @@ from rgbd_seg_ros.core.files import atomic_output
 from rgbd_seg_ros.core.frames import LabelledFrame
 from rgbd_seg_ros.core.nyudv2 import LABEL_SETS
 from rgbd_seg_ros.core.parallel import map_ahead
+from rgbd_seg_ros.core.progress import Track
 
 # Beyond this the one thread that writes is the limit.
 _MAX_THREADS = 16
@@ -23,7 +23,7 @@ def convert_source(
     source: Source,
     folder: Path,
     class_count: int | None,
-    track: Callable[[Iterable[LabelledFrame], str, int], Iterable[LabelledFrame]],
+    track: Track,
 ) -> None:
     """Write all the bags or none. With no `class_count`, the classes are the data set's own.
 

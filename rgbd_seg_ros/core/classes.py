@@ -10,6 +10,8 @@ from numpy.typing import NDArray
 from rgbd_seg_ros.core.errors import InputError
 
 UNLABELLED = 255
+BACKGROUND = "background"
+"""The class of all that a user left unpainted."""
 
 Color = tuple[int, int, int]
 

@@ -53,7 +53,9 @@ class Batches:
 
     def epoch(self) -> Iterator[Example]:
         if not self._cached:
-            yield from self.new_views()
+            for example in self.new_views():
+                encoded = self._encode(example.inputs.color)
+                yield example._replace(inputs=example.inputs._replace(encoded=encoded))
             return
         order = torch.randperm(len(self._cached))
         self._group.diverge()
@@ -70,7 +72,7 @@ class Batches:
             clean, targets = self._draw(indices, details[step % len(details)])
             color = degrade_color(clean.color, settings)
             depth = degrade_depth(clean.depth, settings)
-            yield Example(Inputs(color, depth, clean.cameras, self._encode(color)), targets, clean)
+            yield Example(Inputs(color, depth, clean.cameras), targets, clean)
 
     def cache_features(self, track: Track) -> None:
         """In memory and for this run alone, so never stale. A GPU affords new views instead."""

@@ -91,5 +91,4 @@ def _measure_ranges(model: Model, batches: Batches, seed: int) -> None:
     if not (model.ranges and batches.frozen_encoder):
         torch.manual_seed(seed)
         examples = (each.inputs for each in islice(batches.new_views(), _CALIBRATION_BATCHES))
-        inputs = (each._replace(encoded=None) for each in examples)
-        model.ranges.update(measure_ranges(fold_for_inference(model.network), inputs))
+        model.ranges.update(measure_ranges(fold_for_inference(model.network), examples))

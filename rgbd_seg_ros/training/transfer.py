@@ -11,7 +11,7 @@ import torch
 from torch import Tensor
 from torch.nn import functional as F
 
-from rgbd_seg_ros.core.classes import UNLABELLED, ClassTable
+from rgbd_seg_ros.core.classes import BACKGROUND, UNLABELLED, ClassTable
 from rgbd_seg_ros.geometry.pinhole import size_of
 from rgbd_seg_ros.models.build import build_network
 from rgbd_seg_ros.models.layers import resize
@@ -19,7 +19,6 @@ from rgbd_seg_ros.models.model_file import Model
 from rgbd_seg_ros.models.network import Network
 from rgbd_seg_ros.training.views import Batch
 
-BACKGROUND = "background"
 _PURITY = 0.6  # The share of an old output's pixels that a new class needs, to take it over.
 _DOUBT = 2e-4  # This share of all pixels counts against that, so that a glimpse is not enough.
 
