@@ -15,8 +15,8 @@ from rgbd_seg_ros.bags.labelled import COLOR_TOPIC as COLOR
 from rgbd_seg_ros.bags.labelled import DEPTH_TOPIC as DEPTH
 from rgbd_seg_ros.bags.message_types import TYPES, header_at, typestore
 from rgbd_seg_ros.bags.recording import open_recording
-from rgbd_seg_ros.streams.camera_info import camera_info_message
-from rgbd_seg_ros.streams.images import image_message
+from rgbd_seg_ros.messages.camera_info import camera_info_message
+from rgbd_seg_ros.messages.images import image_message
 
 START, PERIOD = 100 * 10**9, 33_000_000
 MCAP = rosbag2.StoragePlugin.MCAP

@@ -17,7 +17,7 @@ from rgbd_seg_ros.core.classes import (
     name_key,
 )
 from rgbd_seg_ros.core.errors import DataError, InputError
-from rgbd_seg_ros.core.reading import read_typed_file
+from rgbd_seg_ros.system.files import read_typed_file
 
 BLACK = (0, 0, 0)
 

@@ -11,14 +11,13 @@ from rgbd_seg_ros.annotation import folder as layout
 from rgbd_seg_ros.annotation.label_files import LabelFiles, open_label_files
 from rgbd_seg_ros.annotation.legend import Legend
 from rgbd_seg_ros.annotation.masks import Mask
-from rgbd_seg_ros.bags.frame_check import check_labelled_frame
-from rgbd_seg_ros.bags.labelled import write_labelled_bag
+from rgbd_seg_ros.bags.labelled import check_labelled_frame, write_labelled_bag
 from rgbd_seg_ros.core.classes import BACKGROUND, ClassTable, name_key
 from rgbd_seg_ros.core.errors import DataError, InputError
-from rgbd_seg_ros.core.files import refuse_existing
 from rgbd_seg_ros.core.frames import LabelledFrame
-from rgbd_seg_ros.core.image_files import read_color, read_image
-from rgbd_seg_ros.core.progress import Track
+from rgbd_seg_ros.system.files import refuse_existing
+from rgbd_seg_ros.system.image_files import read_color, read_image
+from rgbd_seg_ros.system.progress import Track
 
 _logger = logging.getLogger(__name__)
 

@@ -7,10 +7,10 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from rgbd_seg_ros.core.class_csv import hex_color
 from rgbd_seg_ros.core.classes import BACKGROUND, ClassTable
 from rgbd_seg_ros.core.errors import InputError
-from rgbd_seg_ros.core.image_files import png_bytes
+from rgbd_seg_ros.outputs.class_csv import hex_color
+from rgbd_seg_ros.system.image_files import png_bytes
 
 LABELMAP = "labelmap.txt"
 CLASS_MASKS = "SegmentationClass"

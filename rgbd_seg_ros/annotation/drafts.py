@@ -13,15 +13,15 @@ from rgbd_seg_ros.annotation import folder as layout
 from rgbd_seg_ros.annotation.class_files.entry import Entry
 from rgbd_seg_ros.annotation.class_list import ClassList
 from rgbd_seg_ros.annotation.cvat import MaskArchive, write_label_definitions
-from rgbd_seg_ros.core.class_csv import write_class_csv
 from rgbd_seg_ros.core.classes import BACKGROUND, UNLABELLED, ClassTable, name_key
 from rgbd_seg_ros.core.depth import depth_in_millimetres
-from rgbd_seg_ros.core.files import atomic_output
 from rgbd_seg_ros.core.frames import LabelledFrame
-from rgbd_seg_ros.core.image_files import png_bytes
+from rgbd_seg_ros.messages.images import labels_from_message
+from rgbd_seg_ros.outputs.class_csv import write_class_csv
 from rgbd_seg_ros.outputs.cloud import full_size_depth
-from rgbd_seg_ros.streams.images import labels_from_message
-from rgbd_seg_ros.streams.results import Result
+from rgbd_seg_ros.pipeline.result import Result
+from rgbd_seg_ros.system.files import atomic_output
+from rgbd_seg_ros.system.image_files import png_bytes
 
 
 class DraftClasses:

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from rgbd_seg_ros.core.classes import SemanticClass
 from rgbd_seg_ros.core.errors import DataError, InputError
 from rgbd_seg_ros.core.intrinsics import Intrinsics
-from rgbd_seg_ros.core.settings import parse_settings
+from rgbd_seg_ros.system.schema import parse_settings
 
 IMAGES, DEPTH, LABELS = "images", "depth", "labels"
 CLASSES = "classes.csv"

@@ -10,9 +10,9 @@ from numpy.typing import NDArray
 from PIL import Image
 
 from rgbd_seg_ros.annotation.class_list import BLACK, ClassList
-from rgbd_seg_ros.core.class_csv import hex_color
 from rgbd_seg_ros.core.classes import BACKGROUND, UNLABELLED, Color, name_key
 from rgbd_seg_ros.core.errors import InputError
+from rgbd_seg_ros.outputs.class_csv import hex_color
 
 Names = list[str | None]
 """None is unlabelled."""

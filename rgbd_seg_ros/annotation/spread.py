@@ -6,9 +6,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from rgbd_seg_ros.core.errors import InputError
-from rgbd_seg_ros.core.image_files import thumbnail
-from rgbd_seg_ros.core.progress import Track
 from rgbd_seg_ros.replay.source import Shots
+from rgbd_seg_ros.system.image_files import thumbnail
+from rgbd_seg_ros.system.progress import Track
 
 _CANDIDATES_A_FRAME = 8
 

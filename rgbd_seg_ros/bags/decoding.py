@@ -8,8 +8,8 @@ from rosbags.serde import SerdeError
 from rgbd_seg_ros.bags.message_types import typestore
 from rgbd_seg_ros.bags.storage.base import Record, is_ros1
 from rgbd_seg_ros.core.errors import InputError
-from rgbd_seg_ros.core.zstd import zstd
-from rgbd_seg_ros.streams.message_types import Message
+from rgbd_seg_ros.messages.types import Message
+from rgbd_seg_ros.system.zstd import zstd
 
 IMAGE_TYPES = ("sensor_msgs/msg/Image", "sensor_msgs/msg/CompressedImage")
 TF_TYPES = ("tf2_msgs/msg/TFMessage", "tf/msg/tfMessage")

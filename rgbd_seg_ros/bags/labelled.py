@@ -4,24 +4,25 @@ from collections.abc import Collection, Iterable, Iterator
 from itertools import groupby
 from pathlib import Path
 
+import numpy as np
+
 from rgbd_seg_ros.bags.decoding import decode
-from rgbd_seg_ros.bags.frame_check import check_labelled_frame
 from rgbd_seg_ros.bags.message_types import TYPES, header_at
 from rgbd_seg_ros.bags.recording import Recording, open_recording
 from rgbd_seg_ros.bags.writer import new_bag
-from rgbd_seg_ros.core.classes import ClassTable
+from rgbd_seg_ros.core.classes import UNLABELLED, ClassTable
 from rgbd_seg_ros.core.depth import depth_in_millimetres
 from rgbd_seg_ros.core.errors import DataError, InputError
 from rgbd_seg_ros.core.frames import LabelledFrame
-from rgbd_seg_ros.streams.camera_info import camera_info_message, intrinsics_from_message
-from rgbd_seg_ros.streams.class_table import class_table_message, classes_from_message
-from rgbd_seg_ros.streams.images import (
+from rgbd_seg_ros.messages.camera_info import camera_info_message, intrinsics_from_message
+from rgbd_seg_ros.messages.class_table import class_table_message, classes_from_message
+from rgbd_seg_ros.messages.images import (
     color_from_message,
     depth_from_message,
     image_message,
     labels_from_message,
 )
-from rgbd_seg_ros.streams.message_types import Message
+from rgbd_seg_ros.messages.types import Message
 
 COLOR_TOPIC = "/camera/camera/color/image_raw"
 DEPTH_TOPIC = "/camera/camera/aligned_depth_to_color/image_raw"
@@ -145,3 +146,34 @@ def _messages(frame: LabelledFrame, nanoseconds: int) -> Iterator[tuple[str, Mes
         millimetres = depth_in_millimetres(frame.depth)
         yield DEPTH_TOPIC, image_message(TYPES, header, millimetres, "16UC1")
     yield LABEL_TOPIC, image_message(TYPES, header, frame.labels, "mono8")
+
+
+def check_labelled_frame(
+    frame: LabelledFrame, classes: ClassTable, unlabelled: int = UNLABELLED
+) -> None:
+    color, depth, labels = frame.color, frame.depth, frame.labels
+    if color.dtype != np.uint8 or color.shape[2:] != (3,):
+        raise InputError(f"Colour is {color.dtype} of shape {color.shape}. Use 8-bit RGB.")
+    if labels.dtype != np.uint8 or labels.ndim != 2:
+        raise InputError(
+            f"Labels are {labels.dtype} of shape {labels.shape}. Use one 8-bit channel of ids."
+        )
+    if depth is not None and (
+        depth.ndim != 2 or (depth.dtype != np.uint16 and depth.dtype.kind != "f")
+    ):
+        raise InputError(
+            f"Depth is {depth.dtype} of shape {depth.shape}. Use one channel of 16-bit "
+            "millimetres or float metres."
+        )
+    for name, image in (("depth", depth), ("label", labels)):
+        if image is not None and image.shape != color.shape[:2]:
+            raise InputError(
+                f"The {name} image is {image.shape[1]}x{image.shape[0]}, but colour is "
+                f"{color.shape[1]}x{color.shape[0]}. Give both the same size."
+            )
+    present = np.flatnonzero(np.bincount(labels.ravel()))
+    if unknown := sorted(set(present.tolist()) - {unlabelled, *classes.ids}):
+        raise InputError(
+            f"The labels hold id {unknown[0]}, which is none of the {len(classes)} classes. "
+            "Correct the labels or the class table."
+        )

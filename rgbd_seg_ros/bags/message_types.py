@@ -7,7 +7,7 @@ from rosbags.convert.converter import default_message
 from rosbags.typesys import Stores, get_types_from_msg, get_typestore
 from rosbags.typesys.store import Typestore
 
-from rgbd_seg_ros.streams.message_types import Message
+from rgbd_seg_ros.messages.types import Message
 
 # A pip install has no msg/ folder. A test holds these equal to its files.
 DEFINITIONS = {

@@ -23,8 +23,8 @@ from rosbags.rosbag2.storage_sqlite3 import Sqlite3Writer
 from rosbags.typesys.store import Typestore
 
 from rgbd_seg_ros.bags.message_types import typestore
-from rgbd_seg_ros.core.files import atomic_output, write_error
-from rgbd_seg_ros.streams.message_types import Message
+from rgbd_seg_ros.messages.types import Message
+from rgbd_seg_ros.system.files import atomic_output, write_error
 
 _UNSET = QosTime(0, 0)
 LATCHED = Qos(

@@ -7,9 +7,9 @@ from importlib.util import find_spec
 import torch
 
 from rgbd_seg_ros.bench.timing import Timing, time_together
-from rgbd_seg_ros.core.detail import cell_grid
 from rgbd_seg_ros.core.frames import Frame
 from rgbd_seg_ros.geometry.pinhole import Size
+from rgbd_seg_ros.inference.detail import cell_grid
 from rgbd_seg_ros.inference.runtimes.base import Builders
 from rgbd_seg_ros.inference.runtimes.plain import PlainRuntime
 from rgbd_seg_ros.inference.segmenter import Segmenter

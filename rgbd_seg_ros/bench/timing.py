@@ -11,7 +11,7 @@ import numpy as np
 import torch
 from llvmlite.binding import get_host_cpu_name
 
-from rgbd_seg_ros.core.stages import recording_stages
+from rgbd_seg_ros.system.progress import recording_stages
 
 STAGE = "- "
 """Starts a stage's name."""

@@ -9,7 +9,7 @@ import typer
 
 from rgbd_seg_ros.cli.progress import track
 from rgbd_seg_ros.core.errors import InputError
-from rgbd_seg_ros.core.files import refuse_existing
+from rgbd_seg_ros.system.files import refuse_existing
 
 if TYPE_CHECKING:
     from rgbd_seg_ros.inference.segmenter import Segmenter
@@ -73,8 +73,7 @@ def take_back(
 
 
 def data_set(source: Path, folder: Path, classes: str | None) -> None:
-    from rgbd_seg_ros.bags.convert import convert_source
-    from rgbd_seg_ros.bags.sources.detect import read_source
+    from rgbd_seg_ros.datasets.convert import convert_source, read_source
 
     data = read_source(source)
     try:

@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from rgbd_seg_ros.cli.options import Detail, Device, Model
-from rgbd_seg_ros.core.files import refuse_existing
+from rgbd_seg_ros.system.files import refuse_existing
 
 
 def demo(

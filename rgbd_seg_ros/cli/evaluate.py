@@ -9,8 +9,8 @@ import typer
 from rgbd_seg_ros.cli.options import Bag, Detail, Device, Model, Threads
 from rgbd_seg_ros.cli.progress import track
 from rgbd_seg_ros.core.errors import InputError
-from rgbd_seg_ros.core.files import refuse_existing
-from rgbd_seg_ros.core.parallel import map_ahead
+from rgbd_seg_ros.system.files import refuse_existing
+from rgbd_seg_ros.system.parallel import map_ahead
 
 if TYPE_CHECKING:
     from rgbd_seg_ros.evaluation.tally import Labeller
@@ -36,7 +36,6 @@ def evaluate(
 ) -> None:
     """Score a model on whole frames: Acc, mAcc, mIoU, fwIoU and each class's IoU, in percent."""
     from rgbd_seg_ros.bags.labelled import LabelledBag
-    from rgbd_seg_ros.core.settings import check_choice
     from rgbd_seg_ros.evaluation import report
     from rgbd_seg_ros.evaluation.alterations import ALTERATIONS
     from rgbd_seg_ros.evaluation.gallery import Gallery
@@ -44,6 +43,7 @@ def evaluate(
     from rgbd_seg_ros.evaluation.multi_scale import MULTI_SCALE, label_at_scales
     from rgbd_seg_ros.evaluation.tally import Tally
     from rgbd_seg_ros.inference.segmenter import Segmenter
+    from rgbd_seg_ros.system.schema import check_choice
 
     check_choice("--alter", alter, tuple(ALTERATIONS))
     if json and json == html:

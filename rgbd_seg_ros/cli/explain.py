@@ -24,12 +24,12 @@ def explain(
 ) -> None:
     """Draw DCA's and EDCA's response maps, or Z-ACN's sampling grids, for one frame."""
     from rgbd_seg_ros.core.frames import Frame
-    from rgbd_seg_ros.core.image_files import read_color, read_image
     from rgbd_seg_ros.core.intrinsics import Intrinsics
     from rgbd_seg_ros.inference.segmenter import Segmenter
     from rgbd_seg_ros.outputs.explanation import explanation
     from rgbd_seg_ros.outputs.picture import save_picture
     from rgbd_seg_ros.sim.room import render_room
+    from rgbd_seg_ros.system.image_files import read_color, read_image
 
     if color and depth and intrinsics:
         frame = Frame(read_color(color), read_image(depth), Intrinsics(*intrinsics))

@@ -6,9 +6,9 @@ from typing import Annotated
 import typer
 
 from rgbd_seg_ros.cli.options import Model
-from rgbd_seg_ros.core.detail import parse_detail
 from rgbd_seg_ros.core.errors import InputError
 from rgbd_seg_ros.core.frames import MAX_SIDE
+from rgbd_seg_ros.inference.detail import parse_detail
 
 Side = Annotated[int, typer.Option(min=1, max=MAX_SIDE, help="For ONNX: the camera's, in pixels.")]
 

@@ -15,7 +15,7 @@ from rgbd_seg_ros.cli.progress import console, show_log
 from rgbd_seg_ros.cli.segment import segment
 from rgbd_seg_ros.cli.train import train
 from rgbd_seg_ros.core.errors import RgbdSegError
-from rgbd_seg_ros.core.stopping import tidy_stop
+from rgbd_seg_ros.system.signals import tidy_stop
 
 app = typer.Typer(
     help="Semantic segmentation of RGB-D frames.",

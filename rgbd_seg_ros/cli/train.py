@@ -9,7 +9,7 @@ import typer
 
 from rgbd_seg_ros.cli.options import Bag, Device, Threads
 from rgbd_seg_ros.cli.progress import track
-from rgbd_seg_ros.core.progress import untracked
+from rgbd_seg_ros.system.progress import untracked
 
 
 def train(

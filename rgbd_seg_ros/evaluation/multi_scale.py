@@ -6,8 +6,8 @@ from dataclasses import replace
 import torch
 from torch import Tensor
 
-from rgbd_seg_ros.core.detail import cell_grid
 from rgbd_seg_ros.core.frames import Frame, Segmentation
+from rgbd_seg_ros.inference.detail import cell_grid
 from rgbd_seg_ros.inference.postprocess import decode
 from rgbd_seg_ros.inference.preprocess import prepare
 from rgbd_seg_ros.models.layers import resize

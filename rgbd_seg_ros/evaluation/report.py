@@ -11,10 +11,10 @@ import jinja2
 import numpy as np
 from numpy.typing import NDArray
 
-from rgbd_seg_ros.core.files import atomic_output
 from rgbd_seg_ros.evaluation.gallery import Gallery, Scored
 from rgbd_seg_ros.evaluation.tally import Tally
 from rgbd_seg_ros.outputs.overlay import overlay
+from rgbd_seg_ros.system.files import atomic_output
 
 _TEMPLATE = Path(__file__).with_name("report.html.jinja")
 _PICTURE_SIDE = 400

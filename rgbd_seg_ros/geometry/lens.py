@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from rgbd_seg_ros.core.intrinsics import Intrinsics
-from rgbd_seg_ros.core.kernels import Array, kernel
+from rgbd_seg_ros.system.jit import Array, kernel
 
 _COEFFICIENTS = 8
 _MOST_STEPS = 60

@@ -6,8 +6,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from rgbd_seg_ros.core.intrinsics import Intrinsics
-from rgbd_seg_ros.core.kernels import Array, kernel
 from rgbd_seg_ros.geometry.lens import coefficients, distort, pixel_rays
+from rgbd_seg_ros.system.jit import Array, kernel
 
 _MOST_ENLARGEMENT = 1.25  # A result much finer than the depth camera would only cost time.
 _FEWEST_PIXELS = 100  # On the short side, so that rounding keeps the aspect ratio.

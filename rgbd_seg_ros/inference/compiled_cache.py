@@ -7,9 +7,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from rgbd_seg_ros.core.cache import CacheEntry
-from rgbd_seg_ros.core.sources import digest_of_parts
 from rgbd_seg_ros.models.model_file import Model, checksum, trained_state
+from rgbd_seg_ros.system.cache import CacheEntry, digest_of_parts
 
 # At import, since the files may be replaced while a node runs.
 _CODE = digest_of_parts("geometry", "ops", "models", "inference")

@@ -3,8 +3,8 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from rgbd_seg_ros.core.kernels import Array, kernel
 from rgbd_seg_ros.geometry.pinhole import Size
+from rgbd_seg_ros.system.jit import Array, kernel
 
 
 @kernel()

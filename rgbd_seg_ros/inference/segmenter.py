@@ -12,11 +12,11 @@ from numpy.typing import NDArray
 
 from rgbd_seg_ros.core.classes import ClassTable
 from rgbd_seg_ros.core.depth import Depth
-from rgbd_seg_ros.core.detail import cell_grid, parse_detail
 from rgbd_seg_ros.core.errors import ModelError, RgbdSegError
 from rgbd_seg_ros.core.frames import Frame, Segmentation
 from rgbd_seg_ros.core.intrinsics import Intrinsics
 from rgbd_seg_ros.geometry.pinhole import Size
+from rgbd_seg_ros.inference.detail import cell_grid, parse_detail
 from rgbd_seg_ros.inference.frame_check import check_frame
 from rgbd_seg_ros.inference.merging import plan_merging
 from rgbd_seg_ros.inference.resources import choose_device, share_threads

@@ -13,12 +13,12 @@ from torch import Tensor
 
 from rgbd_seg_ros.core.classes import ClassTable
 from rgbd_seg_ros.core.errors import InputError, ModelError
-from rgbd_seg_ros.core.files import atomic_output
-from rgbd_seg_ros.core.settings import parse_settings
 from rgbd_seg_ros.models.build import build_network
 from rgbd_seg_ros.models.config import VIT_ENCODERS, ModelConfig
 from rgbd_seg_ros.models.network import Network
 from rgbd_seg_ros.models.pretrained import PRETRAINED
+from rgbd_seg_ros.system.files import atomic_output
+from rgbd_seg_ros.system.schema import parse_settings
 
 FORMAT_VERSION = 1
 HEADER = "rgbd_seg_ros"

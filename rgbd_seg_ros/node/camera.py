@@ -9,17 +9,17 @@ from rclpy.clock import Clock, ClockType
 from rclpy.node import Node
 from sensor_msgs.msg import CameraInfo, CompressedImage, Image
 
+from rgbd_seg_ros.camera.pairing import Pair, Pairer
+from rgbd_seg_ros.camera.topics import CameraTopics, choose_topics
+from rgbd_seg_ros.camera.transforms import StaticTransforms
 from rgbd_seg_ros.core.errors import InputError
+from rgbd_seg_ros.messages.types import Message
 from rgbd_seg_ros.node.diagnostics import Meter
 from rgbd_seg_ros.node.doze import Doze
 from rgbd_seg_ros.node.graph import published_images, remapped
 from rgbd_seg_ros.node.settings import Settings
 from rgbd_seg_ros.node.static_tf import follow_static_tf
 from rgbd_seg_ros.node.subscription import MatchedSubscription
-from rgbd_seg_ros.streams.message_types import Message
-from rgbd_seg_ros.streams.pairing import Pair, Pairer
-from rgbd_seg_ros.streams.topics import CameraTopics, choose_topics
-from rgbd_seg_ros.streams.transforms import StaticTransforms
 
 _logger = logging.getLogger(__name__)
 

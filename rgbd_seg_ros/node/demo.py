@@ -14,21 +14,21 @@ import rclpy
 from rclpy.node import Node
 from sensor_msgs.msg import CameraInfo, Image
 
+from rgbd_seg_ros.camera.pairing import stamp_of
 from rgbd_seg_ros.core.errors import RgbdSegError
 from rgbd_seg_ros.core.frames import Frame, Segmentation
+from rgbd_seg_ros.messages.camera_info import intrinsics_from_message
+from rgbd_seg_ros.messages.class_table import classes_from_message
+from rgbd_seg_ros.messages.images import color_from_message, depth_from_message, labels_from_message
+from rgbd_seg_ros.messages.types import Message
 from rgbd_seg_ros.msg import ClassTable
 from rgbd_seg_ros.node.executables import running
-from rgbd_seg_ros.node.interrupts import defer_interrupts, interrupted
 from rgbd_seg_ros.node.process import POLL_SECONDS, start_ros, stop_ros
 from rgbd_seg_ros.node.publishers import LATCHED
 from rgbd_seg_ros.node.sim_camera import FRAMES_PER_SWEEP
 from rgbd_seg_ros.node.transport import isolate
 from rgbd_seg_ros.outputs.picture import picture, save_picture, unused_path
-from rgbd_seg_ros.streams.camera_info import intrinsics_from_message
-from rgbd_seg_ros.streams.class_table import classes_from_message
-from rgbd_seg_ros.streams.images import color_from_message, depth_from_message, labels_from_message
-from rgbd_seg_ros.streams.message_types import Message
-from rgbd_seg_ros.streams.pairing import stamp_of
+from rgbd_seg_ros.system.signals import defer_interrupts, interrupted
 
 _TIMED_FRAMES = 30
 _PATIENCE_SECONDS = 600

@@ -5,15 +5,15 @@ import time
 import rclpy
 from rclpy.node import Node
 
+from rgbd_seg_ros.camera.frames import frame_from_pair
+from rgbd_seg_ros.camera.pairing import Pair
+from rgbd_seg_ros.camera.topics import CameraTopics, check_camera
 from rgbd_seg_ros.core.errors import InputError
 from rgbd_seg_ros.node.camera import CameraInput
 from rgbd_seg_ros.node.diagnostics import Meter
 from rgbd_seg_ros.node.logs import RecentProblems, collecting
 from rgbd_seg_ros.node.process import POLL_SECONDS, start_ros, stop_ros
 from rgbd_seg_ros.node.settings import Settings
-from rgbd_seg_ros.streams.frames import frame_from_pair
-from rgbd_seg_ros.streams.pairing import Pair
-from rgbd_seg_ros.streams.topics import CameraTopics, check_camera
 
 
 def examine_camera(camera: str, seconds: float) -> tuple[list[str], list[str]]:

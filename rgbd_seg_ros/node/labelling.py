@@ -6,6 +6,9 @@ import time
 from functools import partial
 from typing import TYPE_CHECKING
 
+from rgbd_seg_ros.camera.frames import frame_from_pair
+from rgbd_seg_ros.camera.pairing import Pair
+from rgbd_seg_ros.camera.topics import CameraTopics
 from rgbd_seg_ros.node.diagnostics import Meter
 from rgbd_seg_ros.node.messages import TYPES
 from rgbd_seg_ros.node.publishers import Publishers
@@ -13,10 +16,7 @@ from rgbd_seg_ros.node.settings import Settings
 from rgbd_seg_ros.node.worker import Worker
 from rgbd_seg_ros.outputs.label_filter import LabelFilter
 from rgbd_seg_ros.outputs.steadiness import Steadier
-from rgbd_seg_ros.streams.frames import frame_from_pair
-from rgbd_seg_ros.streams.pairing import Pair
-from rgbd_seg_ros.streams.results import Result
-from rgbd_seg_ros.streams.topics import CameraTopics
+from rgbd_seg_ros.pipeline.result import Result
 
 if TYPE_CHECKING:
     from rgbd_seg_ros.inference.segmenter import Segmenter

@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from typing import Any
 
 from rgbd_seg_ros.core.errors import RgbdSegError, missing_module_message
-from rgbd_seg_ros.streams.repeats import RepeatFilter
+from rgbd_seg_ros.system.repeats import RepeatFilter
 
 _package_logger = logging.getLogger("rgbd_seg_ros")
 

@@ -1,4 +1,4 @@
-"""rclpy's message classes, for the conversions in `streams`."""
+"""rclpy's message classes, for the conversions in `messages`."""
 
 import array
 import importlib
@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from rgbd_seg_ros.streams.message_types import Message
+from rgbd_seg_ros.messages.types import Message
 
 
 def message_class(typename: str) -> Any:

@@ -13,9 +13,9 @@ from rclpy.node import Node
 from rclpy.signals import SignalHandlerOptions
 
 from rgbd_seg_ros.core.errors import InputError
-from rgbd_seg_ros.node.interrupts import defer_interrupts, interrupted
 from rgbd_seg_ros.node.logs import forward_logs, log_failure, surviving
 from rgbd_seg_ros.node.transport import allow_large_images
+from rgbd_seg_ros.system.signals import defer_interrupts, interrupted
 
 POLL_SECONDS = 0.1
 

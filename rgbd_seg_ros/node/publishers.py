@@ -7,11 +7,11 @@ from rclpy.qos import DurabilityPolicy, QoSProfile
 from rclpy.qos_overriding_options import QoSOverridingOptions
 from std_msgs.msg import Header
 
+from rgbd_seg_ros.messages.class_table import class_table_message, label_info_message
 from rgbd_seg_ros.msg import ClassTable
 from rgbd_seg_ros.node.messages import TYPES, message_class
 from rgbd_seg_ros.outputs.label_filter import LabelFilter
-from rgbd_seg_ros.streams.class_table import class_table_message, label_info_message
-from rgbd_seg_ros.streams.results import OUTPUTS, Result
+from rgbd_seg_ros.pipeline.result import OUTPUTS, Result
 
 LATCHED = QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL)
 

@@ -11,8 +11,8 @@ import rclpy
 from rclpy.node import Node
 from sensor_msgs.msg import Image
 
+from rgbd_seg_ros.camera.transforms import frame_name
 from rgbd_seg_ros.node.process import POLL_SECONDS, start_ros, stop_ros
-from rgbd_seg_ros.streams.transforms import frame_name
 
 _PATIENCE_SECONDS = 60
 

@@ -9,11 +9,11 @@ from rclpy.exceptions import ParameterException
 from rclpy.node import Node
 from rclpy.parameter import Parameter
 
+from rgbd_seg_ros.camera.frames import Alignment
+from rgbd_seg_ros.camera.pairing import MAX_OFFSET
+from rgbd_seg_ros.camera.topics import AUTO, CAMERA_NAMES, check_camera
+from rgbd_seg_ros.camera.transforms import parse_pose
 from rgbd_seg_ros.core.errors import InputError
-from rgbd_seg_ros.streams.alignment import Alignment
-from rgbd_seg_ros.streams.pairing import MAX_OFFSET
-from rgbd_seg_ros.streams.topics import AUTO, CAMERA_NAMES, check_camera
-from rgbd_seg_ros.streams.transforms import parse_pose
 
 _logger = logging.getLogger(__name__)
 

@@ -9,13 +9,13 @@ from sensor_msgs.msg import CameraInfo, Image
 from std_msgs.msg import Header
 
 from rgbd_seg_ros.core.frames import LabelledFrame
+from rgbd_seg_ros.messages.camera_info import camera_info_message
+from rgbd_seg_ros.messages.images import image_message
 from rgbd_seg_ros.node.logs import forward_logs
 from rgbd_seg_ros.node.messages import TYPES
 from rgbd_seg_ros.node.process import run
 from rgbd_seg_ros.node.settings import declare
 from rgbd_seg_ros.sim.room import render_room
-from rgbd_seg_ros.streams.camera_info import camera_info_message
-from rgbd_seg_ros.streams.images import image_message
 
 FRAME_ID = "camera_color_optical_frame"  # As a RealSense names it.
 _VIEWS = 32

@@ -4,8 +4,8 @@ import logging
 
 from rclpy.node import Node
 
+from rgbd_seg_ros.camera.transforms import StaticTransforms
 from rgbd_seg_ros.node.subscription import MatchedSubscription
-from rgbd_seg_ros.streams.transforms import StaticTransforms
 
 _logger = logging.getLogger(__name__)
 

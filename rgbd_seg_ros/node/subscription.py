@@ -9,9 +9,9 @@ from rclpy.node import Node
 from rclpy.qos import ReliabilityPolicy
 from sensor_msgs.msg import Image
 
+from rgbd_seg_ros.messages.types import Message
 from rgbd_seg_ros.node.graph import matching_qos, offered_type
 from rgbd_seg_ros.node.transport import large_image_profile
-from rgbd_seg_ros.streams.message_types import Message
 
 _logger = logging.getLogger(__name__)
 

@@ -5,8 +5,8 @@ from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor, wait
 from typing import TypeVar
 
-from rgbd_seg_ros.node.interrupts import interrupted
 from rgbd_seg_ros.node.logs import surviving
+from rgbd_seg_ros.system.signals import interrupted
 
 _Result = TypeVar("_Result")
 _POLL_SECONDS = 0.1

@@ -11,8 +11,8 @@ import torch
 from numba import prange
 from torch import Tensor
 
-from rgbd_seg_ros.core.kernels import Array, kernel
 from rgbd_seg_ros.ops.numba_support import to_array, use_threads
+from rgbd_seg_ros.system.jit import Array, kernel
 
 _OVERFLOW = 80.0  # x e^x and e^-x are both normal float32 numbers up to here.
 _TAYLOR = tuple(1 / math.factorial(power) for power in range(10, -1, -1))

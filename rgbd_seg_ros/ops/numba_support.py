@@ -5,7 +5,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from rgbd_seg_ros.core.kernels import Array
+from rgbd_seg_ros.system.jit import Array
 
 
 def use_threads(count: int | None = None) -> int:

@@ -9,8 +9,8 @@ from numpy.typing import NDArray
 from rgbd_seg_ros.core.classes import UNLABELLED
 from rgbd_seg_ros.core.depth import depth_in_metres
 from rgbd_seg_ros.core.frames import Frame, Segmentation
-from rgbd_seg_ros.core.kernels import Array, kernel
 from rgbd_seg_ros.geometry.lens import pixel_rays
+from rgbd_seg_ros.system.jit import Array, kernel
 
 POINT = np.dtype([("x", "<f4"), ("y", "<f4"), ("z", "<f4"), ("rgb", "<f4"), ("label", "<u4")])
 """As PCL has them: `rgb` is the bits 0x00RRGGBB, declared as a float."""

@@ -8,9 +8,9 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from rgbd_seg_ros.core.detail import cell_grid
 from rgbd_seg_ros.core.errors import InputError
 from rgbd_seg_ros.core.frames import Frame
+from rgbd_seg_ros.inference.detail import cell_grid
 from rgbd_seg_ros.inference.frame_check import check_frame
 from rgbd_seg_ros.inference.preprocess import prepare
 from rgbd_seg_ros.models.fusion import Dca, Edca, FusionBlock

@@ -11,9 +11,9 @@ from numpy.typing import NDArray
 from rgbd_seg_ros.core.classes import Color
 from rgbd_seg_ros.core.depth import depth_in_metres
 from rgbd_seg_ros.core.errors import DataError
-from rgbd_seg_ros.core.files import atomic_output
 from rgbd_seg_ros.core.frames import Frame, Segmentation
 from rgbd_seg_ros.outputs.overlay import overlay
+from rgbd_seg_ros.system.files import atomic_output
 
 Image = NDArray[np.uint8]
 Panel = tuple[str, Image]

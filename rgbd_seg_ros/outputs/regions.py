@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from rgbd_seg_ros.core.kernels import Array, kernel
+from rgbd_seg_ros.system.jit import Array, kernel
 
 ROW, START, STOP, REGION = range(4)
 

@@ -7,10 +7,10 @@ import numpy as np
 
 from rgbd_seg_ros.core.classes import UNLABELLED, SemanticClass
 from rgbd_seg_ros.core.frames import Frame, Segmentation
-from rgbd_seg_ros.core.kernels import Array, kernel
 from rgbd_seg_ros.geometry.lens import pixel_rays
 from rgbd_seg_ros.outputs.cloud import full_size_depth
 from rgbd_seg_ros.outputs.regions import REGION, ROW, START, STOP, find_runs
+from rgbd_seg_ros.system.jit import Array, kernel
 
 SMALLEST_SHARE = 0.001
 """Of the frame. Smaller regions are specks, and this also caps their number."""

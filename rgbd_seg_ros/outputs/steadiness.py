@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from rgbd_seg_ros.core.frames import Frame, Segmentation
-from rgbd_seg_ros.core.kernels import Array, kernel
+from rgbd_seg_ros.system.jit import Array, kernel
 
 MOST_VOTES = 3
 """So a label that changes in a still picture comes through in this many frames."""

@@ -9,20 +9,19 @@ from rgbd_seg_ros.bags.decoding import IMAGE_TYPES, SDK_IMAGE_TOPIC, TF_TYPES, d
 from rgbd_seg_ros.bags.message_types import TYPES
 from rgbd_seg_ros.bags.recording import Recording
 from rgbd_seg_ros.bags.storage.base import Record
+from rgbd_seg_ros.camera.frames import Alignment, CameraFrame, decode_pair
+from rgbd_seg_ros.camera.matching import Match, Matcher
+from rgbd_seg_ros.camera.pairing import MAX_OFFSET, Pair
+from rgbd_seg_ros.camera.transforms import parse_pose
 from rgbd_seg_ros.core.errors import DataError
-from rgbd_seg_ros.core.progress import Track
+from rgbd_seg_ros.messages.camera_info import camera_info_message
+from rgbd_seg_ros.messages.types import Message
 from rgbd_seg_ros.replay.bag_topics import describe_choice, find_camera
 from rgbd_seg_ros.replay.cursor import Cursor
-from rgbd_seg_ros.replay.matching import Match, Matcher
 from rgbd_seg_ros.replay.realsense import SdkCamera
 from rgbd_seg_ros.replay.source import InputSettings, Shot
 from rgbd_seg_ros.replay.survey import INFO_TYPE, Survey
-from rgbd_seg_ros.streams.alignment import Alignment
-from rgbd_seg_ros.streams.camera_info import camera_info_message
-from rgbd_seg_ros.streams.frames import CameraFrame, decode_pair
-from rgbd_seg_ros.streams.message_types import Message
-from rgbd_seg_ros.streams.pairing import MAX_OFFSET, Pair
-from rgbd_seg_ros.streams.transforms import parse_pose
+from rgbd_seg_ros.system.progress import Track
 
 _logger = logging.getLogger(__name__)
 

@@ -4,11 +4,11 @@ from collections.abc import Collection
 
 from rgbd_seg_ros.bags.decoding import IMAGE_TYPES, SDK_IMAGE_TOPIC
 from rgbd_seg_ros.bags.recording import Recording
+from rgbd_seg_ros.camera.topics import CameraTopics, base_topic, check_camera, choose_topics
 from rgbd_seg_ros.core.errors import InputError
 from rgbd_seg_ros.replay.realsense import sdk_topics
 from rgbd_seg_ros.replay.source import InputSettings
 from rgbd_seg_ros.replay.survey import INFO_TYPE
-from rgbd_seg_ros.streams.topics import CameraTopics, base_topic, check_camera, choose_topics
 
 
 def find_camera(recording: Recording, settings: InputSettings) -> CameraTopics:

@@ -5,10 +5,10 @@ from pathlib import Path
 
 import numpy as np
 
-from rgbd_seg_ros.bags.sources.sunrgbd import unrotated
 from rgbd_seg_ros.core.depth import MAX_MEDIAN_METRES, METRES_PER_MILLIMETRE, Depth
 from rgbd_seg_ros.core.errors import InputError
-from rgbd_seg_ros.core.image_files import read_image
+from rgbd_seg_ros.datasets.sunrgbd import unrotated
+from rgbd_seg_ros.system.image_files import read_image
 
 _SUNRGBD = "sunrgbd"
 _CHOICES = f"1000 for millimetres, 5000 for TUM RGB-D, 1 for metres, or {_SUNRGBD}"

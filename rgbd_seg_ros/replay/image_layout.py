@@ -4,8 +4,8 @@ import re
 from pathlib import Path
 from typing import NamedTuple
 
-from rgbd_seg_ros.core.reading import natural_order
-from rgbd_seg_ros.replay.matching import Matcher, Timeline
+from rgbd_seg_ros.camera.matching import Matcher, Timeline
+from rgbd_seg_ros.system.files import natural_order
 
 SUFFIXES = (".png", ".jpg", ".jpeg", ".jp2", ".tif", ".tiff", ".bmp", ".webp", ".ppm", ".pgm")
 

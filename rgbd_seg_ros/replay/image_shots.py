@@ -8,18 +8,18 @@ from pathlib import Path
 
 from rgbd_seg_ros.bags.labelled import FRAME_ID, FRAME_NANOSECONDS
 from rgbd_seg_ros.bags.message_types import header_at
-from rgbd_seg_ros.bags.sources.sunrgbd import read_intrinsics
+from rgbd_seg_ros.camera.frames import CameraFrame, uncalibrated_frame
+from rgbd_seg_ros.camera.pairing import MAX_OFFSET
 from rgbd_seg_ros.core.errors import DataError, InputError
 from rgbd_seg_ros.core.frames import check_same_view
-from rgbd_seg_ros.core.image_files import read_color
 from rgbd_seg_ros.core.intrinsics import Intrinsics
+from rgbd_seg_ros.datasets.sunrgbd import read_intrinsics
+from rgbd_seg_ros.messages.camera_info import check_fits_lens
+from rgbd_seg_ros.messages.types import Message
 from rgbd_seg_ros.replay.depth_files import DepthScale
 from rgbd_seg_ros.replay.image_layout import SUFFIXES, ImagePair, Layout, read_layout
 from rgbd_seg_ros.replay.source import InputSettings, Shot
-from rgbd_seg_ros.streams.camera_info import check_fits_lens
-from rgbd_seg_ros.streams.frames import CameraFrame, uncalibrated_frame
-from rgbd_seg_ros.streams.message_types import Message
-from rgbd_seg_ros.streams.pairing import MAX_OFFSET
+from rgbd_seg_ros.system.image_files import read_color
 
 _logger = logging.getLogger(__name__)
 

@@ -7,11 +7,11 @@ from pathlib import Path
 from rgbd_seg_ros.bags.recording import open_recording
 from rgbd_seg_ros.bags.storage.files import inner_bags, is_bag
 from rgbd_seg_ros.core.errors import DataError, InputError
-from rgbd_seg_ros.core.progress import Track
 from rgbd_seg_ros.replay.bag_shots import BagShots
 from rgbd_seg_ros.replay.image_layout import SUFFIXES
 from rgbd_seg_ros.replay.image_shots import ImageShots
 from rgbd_seg_ros.replay.source import InputSettings, Shots
+from rgbd_seg_ros.system.progress import Track
 
 _BAG_SETTINGS = ("camera", "color", "camera_info", "depth_camera_info", "depth_to_color")
 

@@ -10,15 +10,14 @@ from rgbd_seg_ros.bags.decoding import SDK_IMAGE_TOPIC, decode, sdk_depth_unit
 from rgbd_seg_ros.bags.message_types import TYPES
 from rgbd_seg_ros.bags.recording import Recording
 from rgbd_seg_ros.bags.storage.base import Record
+from rgbd_seg_ros.camera.frames import Alignment, CameraFrame, decode_pair
+from rgbd_seg_ros.camera.pairing import Pair
+from rgbd_seg_ros.camera.topics import CameraTopics
+from rgbd_seg_ros.camera.transforms import Pose, pose_from_message
 from rgbd_seg_ros.core.depth import METRES_PER_MILLIMETRE
 from rgbd_seg_ros.core.errors import InputError
-from rgbd_seg_ros.streams.alignment import Alignment
-from rgbd_seg_ros.streams.frames import CameraFrame, decode_pair
-from rgbd_seg_ros.streams.images import depth_from_message, image_message
-from rgbd_seg_ros.streams.message_types import Message
-from rgbd_seg_ros.streams.pairing import Pair
-from rgbd_seg_ros.streams.topics import CameraTopics
-from rgbd_seg_ros.streams.transforms import Pose, pose_from_message
+from rgbd_seg_ros.messages.images import depth_from_message, image_message
+from rgbd_seg_ros.messages.types import Message
 
 _IMAGE = "/image/data"
 

@@ -6,13 +6,13 @@ from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
 
 from rgbd_seg_ros.bags.message_types import TYPES
 from rgbd_seg_ros.core.errors import DataError, InputError, ModelError
-from rgbd_seg_ros.core.parallel import map_ahead
-from rgbd_seg_ros.core.progress import Track
 from rgbd_seg_ros.outputs.label_filter import LabelFilter
 from rgbd_seg_ros.outputs.steadiness import Steadier
+from rgbd_seg_ros.pipeline.result import Result
 from rgbd_seg_ros.replay.source import Shot, Shots
 from rgbd_seg_ros.replay.tally import COLOR_ONLY, UNUSABLE, WITH_DEPTH, Tally
-from rgbd_seg_ros.streams.results import Result
+from rgbd_seg_ros.system.parallel import map_ahead
+from rgbd_seg_ros.system.progress import Track
 
 if TYPE_CHECKING:
     from rgbd_seg_ros.inference.segmenter import Segmenter

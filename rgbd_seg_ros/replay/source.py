@@ -4,10 +4,10 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from typing import Protocol
 
+from rgbd_seg_ros.camera.frames import CameraFrame
+from rgbd_seg_ros.camera.topics import AUTO
 from rgbd_seg_ros.core.intrinsics import Intrinsics
-from rgbd_seg_ros.streams.frames import CameraFrame
-from rgbd_seg_ros.streams.message_types import Message
-from rgbd_seg_ros.streams.topics import AUTO
+from rgbd_seg_ros.messages.types import Message
 
 
 @dataclass(frozen=True)

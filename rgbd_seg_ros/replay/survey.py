@@ -8,11 +8,11 @@ from dataclasses import replace
 from rgbd_seg_ros.bags.decoding import TF_TYPES, decode
 from rgbd_seg_ros.bags.message_types import header_at, typestore
 from rgbd_seg_ros.bags.storage.base import Record
+from rgbd_seg_ros.camera.matching import Timeline
+from rgbd_seg_ros.camera.pairing import stamp_of
+from rgbd_seg_ros.camera.transforms import StaticTransforms
 from rgbd_seg_ros.core.errors import InputError
-from rgbd_seg_ros.replay.matching import Timeline
-from rgbd_seg_ros.streams.message_types import Message
-from rgbd_seg_ros.streams.pairing import stamp_of
-from rgbd_seg_ros.streams.transforms import StaticTransforms
+from rgbd_seg_ros.messages.types import Message
 
 INFO_TYPE = "sensor_msgs/msg/CameraInfo"
 _NO_HEADER = header_at(0)

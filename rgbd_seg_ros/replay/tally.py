@@ -4,7 +4,7 @@ import logging
 from collections import Counter
 
 from rgbd_seg_ros.replay.wording import in_option_terms
-from rgbd_seg_ros.streams.repeats import kind_of
+from rgbd_seg_ros.system.repeats import kind_of
 
 _logger = logging.getLogger(__name__)
 

@@ -3,12 +3,12 @@
 import math
 from typing import Any
 
-from rgbd_seg_ros.core.kernels import kernel
 from rgbd_seg_ros.sim.boxes import Vector
 from rgbd_seg_ros.sim.scene import Scene
 from rgbd_seg_ros.sim.shadows import face_axes
 from rgbd_seg_ros.sim.tracing import MISS, bulge, local_point, trace
 from rgbd_seg_ros.sim.vectors import add, clamp, divide, dot, multiply, rotate, unit, vector
+from rgbd_seg_ros.system.jit import kernel
 
 _BLACK = (0.0, 0.0, 0.0)
 _AMBIENT = (0.60, 0.55, 0.48)

@@ -6,10 +6,10 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from rgbd_seg_ros.core.kernels import kernel
 from rgbd_seg_ros.sim.boxes import Vector
 from rgbd_seg_ros.sim.tracing import MISS, Geometry, bulge, trace
 from rgbd_seg_ros.sim.vectors import add, divide, multiply, rotate, unit, vector
+from rgbd_seg_ros.system.jit import kernel
 
 _TEXEL_METRES = 0.06
 _AMBIENT_RAYS = 48

@@ -7,9 +7,9 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from rgbd_seg_ros.core.kernels import kernel
 from rgbd_seg_ros.sim.boxes import Box, Vector
 from rgbd_seg_ros.sim.vectors import add, clamp, divide, dot, rotate, vector
+from rgbd_seg_ros.system.jit import kernel
 
 MISS = -1
 _NEWTON_STEPS = 30

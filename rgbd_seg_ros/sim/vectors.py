@@ -5,8 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from rgbd_seg_ros.core.kernels import kernel
 from rgbd_seg_ros.sim.boxes import Vector
+from rgbd_seg_ros.system.jit import kernel
 
 
 @kernel()

@@ -8,10 +8,10 @@ import torch
 from torch import Tensor
 
 from rgbd_seg_ros.core.errors import DataError
-from rgbd_seg_ros.core.progress import Track
 from rgbd_seg_ros.models.model_file import Model
 from rgbd_seg_ros.models.network import Inputs
 from rgbd_seg_ros.models.vit_network import VitNetwork
+from rgbd_seg_ros.system.progress import Track
 from rgbd_seg_ros.training.dataset import FrameStack, check_memory
 from rgbd_seg_ros.training.degradation import degrade_color, degrade_depth
 from rgbd_seg_ros.training.features import FrozenEncoder

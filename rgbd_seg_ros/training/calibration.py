@@ -4,8 +4,8 @@ import torch
 from torch.nn import functional as F
 
 from rgbd_seg_ros.core.classes import UNLABELLED
-from rgbd_seg_ros.core.detail import cell_grid
 from rgbd_seg_ros.core.frames import LabelledFrame
+from rgbd_seg_ros.inference.detail import cell_grid
 from rgbd_seg_ros.inference.preprocess import prepare
 from rgbd_seg_ros.models.layers import resize
 from rgbd_seg_ros.models.model_file import Model

@@ -10,10 +10,10 @@ import torch
 from torch.optim.lr_scheduler import LambdaLR
 
 from rgbd_seg_ros.core.errors import DataError
-from rgbd_seg_ros.core.files import atomic_output
-from rgbd_seg_ros.core.settings import parse_settings
 from rgbd_seg_ros.models.model_file import checksum, trained_state
 from rgbd_seg_ros.models.network import Network
+from rgbd_seg_ros.system.files import atomic_output
+from rgbd_seg_ros.system.schema import parse_settings
 from rgbd_seg_ros.training.dataset import FrameStack
 from rgbd_seg_ros.training.group import Group
 from rgbd_seg_ros.training.recipe import Recipe

@@ -9,9 +9,9 @@ from typing import Any
 import yaml
 
 from rgbd_seg_ros.core.errors import DataError, InputError
-from rgbd_seg_ros.core.reading import read_typed_file
-from rgbd_seg_ros.core.settings import parse_settings
 from rgbd_seg_ros.models.catalog import full_name
+from rgbd_seg_ros.system.files import read_typed_file
+from rgbd_seg_ros.system.schema import parse_settings
 from rgbd_seg_ros.training.recipe import Recipe
 
 RECIPES = Path(__file__).parents[1] / "recipes"

@@ -7,11 +7,11 @@ from pathlib import Path
 import torch
 
 from rgbd_seg_ros.bags.labelled import LabelledBag
-from rgbd_seg_ros.core.files import check_writable
-from rgbd_seg_ros.core.progress import Track
 from rgbd_seg_ros.inference.quantize import measure_ranges
 from rgbd_seg_ros.models.build import fold_for_inference
 from rgbd_seg_ros.models.model_file import Model, save_model
+from rgbd_seg_ros.system.files import check_writable
+from rgbd_seg_ros.system.progress import Track
 from rgbd_seg_ros.training.batches import Batches
 from rgbd_seg_ros.training.calibration import fit_temperature
 from rgbd_seg_ros.training.checkpoint import Checkpoint

@@ -10,7 +10,7 @@ import torch
 from rgbd_seg_ros.bags.labelled import LabelledBag
 from rgbd_seg_ros.core.errors import DataError
 from rgbd_seg_ros.core.frames import LabelledFrame
-from rgbd_seg_ros.core.progress import Track
+from rgbd_seg_ros.system.progress import Track
 from rgbd_seg_ros.training.dataset import FrameStack, check_frame_count, stack_frames
 from rgbd_seg_ros.training.recipe import Recipe
 from rgbd_seg_ros.training.survey import Flags, Survey, check_classes, survey

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from rgbd_seg_ros.core.classes import UNLABELLED, ClassTable
 from rgbd_seg_ros.core.errors import DataError
 from rgbd_seg_ros.core.frames import LabelledFrame
-from rgbd_seg_ros.core.image_files import thumbnail
+from rgbd_seg_ros.system.image_files import thumbnail
 
 _logger = logging.getLogger(__name__)
 

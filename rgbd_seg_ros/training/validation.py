@@ -5,11 +5,11 @@ import time
 from functools import partial
 
 from rgbd_seg_ros.core.frames import LabelledFrame
-from rgbd_seg_ros.core.progress import Track
 from rgbd_seg_ros.evaluation.metrics import format_scores
 from rgbd_seg_ros.evaluation.multi_scale import label_at_scales
 from rgbd_seg_ros.evaluation.tally import score
 from rgbd_seg_ros.models.model_file import Model
+from rgbd_seg_ros.system.progress import Track
 from rgbd_seg_ros.training.curves import Curves
 
 _logger = logging.getLogger(__name__)

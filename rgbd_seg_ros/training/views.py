@@ -8,8 +8,8 @@ from torch import Tensor
 from torch.nn import functional as F
 
 from rgbd_seg_ros.core.classes import UNLABELLED
-from rgbd_seg_ros.core.detail import cell_grid
 from rgbd_seg_ros.geometry.pinhole import Size, unpack
+from rgbd_seg_ros.inference.detail import cell_grid
 from rgbd_seg_ros.models.network import Inputs, Network
 from rgbd_seg_ros.training.chance import chosen, log_uniform, uniform
 from rgbd_seg_ros.training.dataset import CANVAS, FrameStack

@@ -4,9 +4,9 @@ from hypothesis import strategies as st
 
 from rgbd_seg_ros.annotation.class_files.entry import Entry
 from rgbd_seg_ros.annotation.class_list import ClassList, read_class_list
-from rgbd_seg_ros.core.class_csv import write_class_csv
 from rgbd_seg_ros.core.classes import name_key
 from rgbd_seg_ros.core.errors import DataError
+from rgbd_seg_ros.outputs.class_csv import write_class_csv
 
 RED, BLUE = (255, 0, 0), (0, 16, 255)
 

@@ -13,7 +13,7 @@ from rgbd_seg_ros.annotation.drafts import DraftClasses, draft_sink
 from rgbd_seg_ros.bags.labelled import LabelledBag
 from rgbd_seg_ros.core.errors import DataError
 from rgbd_seg_ros.core.frames import LabelledFrame
-from rgbd_seg_ros.core.progress import untracked
+from rgbd_seg_ros.system.progress import untracked
 
 NAMES = ("run_0", "run_1")
 IDS = np.tile(np.repeat(np.uint8([0, 1, 2, 0]), 16), (48, 1))

@@ -18,7 +18,7 @@ from rgbd_seg_ros.core.classes import ClassTable, SemanticClass
 from rgbd_seg_ros.core.errors import DataError
 from rgbd_seg_ros.core.frames import LabelledFrame
 from rgbd_seg_ros.core.intrinsics import Intrinsics
-from rgbd_seg_ros.streams.class_table import class_table_message
+from rgbd_seg_ros.messages.class_table import class_table_message
 
 CLASSES = ClassTable((SemanticClass(7, "cup", (1, 2, 3)), SemanticClass(0, "rest", (9, 8, 7))))
 

@@ -9,10 +9,10 @@ import typer
 
 from rgbd_seg_ros.bags.labelled import LabelledBag, write_labelled_bag
 from rgbd_seg_ros.cli.main import app
-from rgbd_seg_ros.core.image_files import png_bytes
 from rgbd_seg_ros.core.nyudv2 import NYUDV2_CLASSES
 from rgbd_seg_ros.models.catalog import find_model
 from rgbd_seg_ros.sim.room import render_room
+from rgbd_seg_ros.system.image_files import png_bytes
 
 ROOT = Path(__file__).parents[2]
 

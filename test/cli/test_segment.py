@@ -24,9 +24,9 @@ from rosbags.highlevel import AnyReader
 from rosbags.interfaces import QosDurability
 
 from rgbd_seg_ros import Segmenter
-from rgbd_seg_ros.streams.images import labels_from_message
-from rgbd_seg_ros.streams.pairing import stamp_of
-from rgbd_seg_ros.streams.results import OUTPUTS
+from rgbd_seg_ros.camera.pairing import stamp_of
+from rgbd_seg_ros.messages.images import labels_from_message
+from rgbd_seg_ros.pipeline.result import OUTPUTS
 
 
 @pytest.fixture(scope="module")

@@ -13,13 +13,13 @@ from tiny import CLASSES, block_frame, tiny_model
 from transports import compressed_depth, picture_file, zstd_transport
 
 from rgbd_seg_ros.annotation.class_list import read_class_list
-from rgbd_seg_ros.core.zstd import zstd
 from rgbd_seg_ros.inference.runtimes.plain import PlainRuntime
+from rgbd_seg_ros.messages.images import color_from_message, depth_from_message
 from rgbd_seg_ros.models.config import FusionConfig, ModelConfig
 from rgbd_seg_ros.models.model_file import HEADER, checksum, load_model, save_model
 from rgbd_seg_ros.outputs.label_filter import LabelFilter
 from rgbd_seg_ros.replay.image_layout import read_layout
-from rgbd_seg_ros.streams.images import color_from_message, depth_from_message
+from rgbd_seg_ros.system.zstd import zstd
 from rgbd_seg_ros.training.recipe_file import RECIPES, load_recipe
 
 FRAME = block_frame(0, (12, 16))

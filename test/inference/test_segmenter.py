@@ -10,13 +10,13 @@ from tiny import block_frame, tiny_model
 
 from rgbd_seg_ros import Intrinsics, Segmenter
 from rgbd_seg_ros.bench.segmenter import bench_frame
-from rgbd_seg_ros.core.detail import CELL_BUDGETS, cell_grid
 from rgbd_seg_ros.core.errors import InputError, ModelError, RgbdSegError
-from rgbd_seg_ros.core.image_files import read_color, read_image
 from rgbd_seg_ros.core.nyudv2 import NYUDV2_CLASSES, NYUDV2_INTRINSICS
 from rgbd_seg_ros.evaluation.metrics import ConfusionMatrix
+from rgbd_seg_ros.inference.detail import CELL_BUDGETS, cell_grid
 from rgbd_seg_ros.models.model_file import save_model
 from rgbd_seg_ros.sim.room import SIM_INTRINSICS, render_room
+from rgbd_seg_ros.system.image_files import read_color, read_image
 
 
 @pytest.fixture(scope="module", params=["dcanet", "zacn"])

@@ -10,12 +10,12 @@ from tiny import CLASSES, block_frame, tiny_model
 
 from rgbd_seg_ros import Segmenter
 from rgbd_seg_ros.core.errors import DataError, ModelError
-from rgbd_seg_ros.core.settings import parse_settings
 from rgbd_seg_ros.inference.preprocess import prepare
 from rgbd_seg_ros.models import pretrained
 from rgbd_seg_ros.models.catalog import find_model, shipped_models
 from rgbd_seg_ros.models.config import ModelConfig
 from rgbd_seg_ros.models.model_file import load_model, save_model
+from rgbd_seg_ros.system.schema import parse_settings
 from rgbd_seg_ros.training.recipe import Recipe
 from rgbd_seg_ros.training.recipe_file import load_recipe
 

@@ -12,11 +12,11 @@ from rclpy.qos import QoSProfile
 from sensor_msgs.msg import CameraInfo, Image
 from std_msgs.msg import Header
 
+from rgbd_seg_ros.camera.presets import PRESETS
+from rgbd_seg_ros.messages.camera_info import camera_info_message
+from rgbd_seg_ros.messages.images import image_message
 from rgbd_seg_ros.node.executables import running
 from rgbd_seg_ros.node.messages import TYPES
-from rgbd_seg_ros.streams.camera_info import camera_info_message
-from rgbd_seg_ros.streams.cameras import PRESETS
-from rgbd_seg_ros.streams.images import image_message
 
 # Only a failing test waits this long. A model's first compilation takes a good part of it.
 TIMEOUT = 180

@@ -7,12 +7,12 @@ from pathlib import Path
 
 import yaml
 
+from rgbd_seg_ros.camera.presets import PRESETS
 from rgbd_seg_ros.core.nyudv2 import NYUDV2_CLASSES
 from rgbd_seg_ros.node.camera import INPUTS
 from rgbd_seg_ros.node.settings import Settings
 from rgbd_seg_ros.outputs.label_filter import LabelFilter
-from rgbd_seg_ros.streams.cameras import PRESETS
-from rgbd_seg_ros.streams.results import OUTPUTS
+from rgbd_seg_ros.pipeline.result import OUTPUTS
 
 ROOT = Path(__file__).parents[2]
 

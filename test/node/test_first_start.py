@@ -7,8 +7,8 @@ import numpy as np
 from hub import serving
 from node.harness import Camera, Viewer, messages_of, preset_topics, started
 
+from rgbd_seg_ros.messages.images import labels_from_message
 from rgbd_seg_ros.models.pretrained import PRETRAINED
-from rgbd_seg_ros.streams.images import labels_from_message
 
 
 def test_two_nodes_that_start_at_once_both_give_the_usual_labels(

@@ -8,8 +8,8 @@ from node.harness import Camera, Viewer, call, messages_of, preset_topics, start
 from rcl_interfaces.srv import DescribeParameters, SetParameters
 from rclpy.parameter import Parameter
 
+from rgbd_seg_ros.messages.images import labels_from_message
 from rgbd_seg_ros.node.settings import SETTING_NAMES
-from rgbd_seg_ros.streams.images import labels_from_message
 
 NODE = "/robot/segmentation"
 TOPICS = ["/odd/picture", "/odd/range", "/odd/calibration"]

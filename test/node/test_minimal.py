@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from node.harness import Camera, Viewer, messages_of, preset_topics, started
 
-from rgbd_seg_ros.streams.images import labels_from_message
+from rgbd_seg_ros.messages.images import labels_from_message
 
 pytest.importorskip("message_filters", reason="ROS 2 from PyPI has no message_filters")
 pytest.importorskip("cv_bridge")

@@ -12,7 +12,7 @@ from recordings import START, frame_events, write_ros2
 
 from rgbd_seg_ros import Segmenter
 from rgbd_seg_ros.core.depth import depth_in_millimetres
-from rgbd_seg_ros.streams.images import labels_from_message
+from rgbd_seg_ros.messages.images import labels_from_message
 
 RED, CONE = (255, 40, 0), 2
 

@@ -18,12 +18,12 @@ from transports import compressed_depth, picture_file
 from visualization_msgs.msg import Marker, MarkerArray
 
 from rgbd_seg_ros import Intrinsics
+from rgbd_seg_ros.messages.images import image_message, labels_from_message
 from rgbd_seg_ros.node.messages import TYPES
 from rgbd_seg_ros.node.publishers import LATCHED
 from rgbd_seg_ros.outputs.cloud import POINT
 from rgbd_seg_ros.sim.camera import render
 from rgbd_seg_ros.sim.room import room_scene, sweep_pose
-from rgbd_seg_ros.streams.images import image_message, labels_from_message
 
 PREAMBLE = """
 import rclpy

@@ -15,10 +15,10 @@ from rgbd_seg_ros.msg import ClassTable
 from rgbd_seg_ros.core.frames import Frame
 from rgbd_seg_ros.core.nyudv2 import NYUDV2_INTRINSICS
 from rgbd_seg_ros.evaluation.alterations import with_noise
+from rgbd_seg_ros.messages.class_table import classes_from_message
+from rgbd_seg_ros.messages.images import color_from_message, labels_from_message
 from rgbd_seg_ros.node.publishers import LATCHED
 from rgbd_seg_ros.outputs.overlay import overlay
-from rgbd_seg_ros.streams.class_table import classes_from_message
-from rgbd_seg_ros.streams.images import color_from_message, labels_from_message
 
 
 @pytest.fixture(scope="module")

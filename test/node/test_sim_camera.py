@@ -2,9 +2,9 @@ import numpy as np
 from node.harness import Viewer, started
 from sensor_msgs.msg import CameraInfo
 
-from rgbd_seg_ros.streams.camera_info import intrinsics_from_message
-from rgbd_seg_ros.streams.images import color_from_message, depth_from_message
-from rgbd_seg_ros.streams.topics import choose_topics
+from rgbd_seg_ros.camera.topics import choose_topics
+from rgbd_seg_ros.messages.camera_info import intrinsics_from_message
+from rgbd_seg_ros.messages.images import color_from_message, depth_from_message
 
 
 def test_publishes_registered_frames_on_topics_that_are_found(peer, room):

@@ -7,12 +7,11 @@ import pytest
 from node.harness import Camera, Viewer, messages_of, preset_topics, started
 
 from rgbd_seg_ros import Segmenter
+from rgbd_seg_ros.camera.frames import Alignment, frame_from_pair
+from rgbd_seg_ros.camera.pairing import Pair
+from rgbd_seg_ros.camera.topics import CameraTopics
+from rgbd_seg_ros.messages.images import labels_from_message
 from rgbd_seg_ros.ops import DepthAdaptedConv2d
-from rgbd_seg_ros.streams.alignment import Alignment
-from rgbd_seg_ros.streams.frames import frame_from_pair
-from rgbd_seg_ros.streams.images import labels_from_message
-from rgbd_seg_ros.streams.pairing import Pair
-from rgbd_seg_ros.streams.topics import CameraTopics
 
 LENSES = [(400.0, 400.0), (800.0, 400.0), (400.0, 800.0)]
 

@@ -23,9 +23,9 @@ from recordings import (
 from rgbd_seg_ros import Intrinsics
 from rgbd_seg_ros.bags.message_types import TYPES
 from rgbd_seg_ros.core.errors import InputError
-from rgbd_seg_ros.core.progress import untracked
 from rgbd_seg_ros.replay.inputs import open_shots
 from rgbd_seg_ros.replay.source import InputSettings
+from rgbd_seg_ros.system.progress import untracked
 
 LATE = START + 100 * PERIOD
 

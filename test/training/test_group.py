@@ -18,7 +18,7 @@ LOOPBACK = ["--master-addr=127.0.0.1", "--master-port=29641"]
 WATCHED = """
 import sys, torch
 from rgbd_seg_ros.cli.main import main
-from rgbd_seg_ros.core.detail import CELL_BUDGETS
+from rgbd_seg_ros.inference.detail import CELL_BUDGETS
 from rgbd_seg_ros.training import loop, run
 
 CELL_BUDGETS.update(balanced=12, fast=12)

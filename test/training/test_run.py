@@ -7,12 +7,12 @@ from tensorboard.backend.event_processing.event_accumulator import EventAccumula
 from tiny import CLASSES, distinct_frames, tiny_model
 
 from rgbd_seg_ros.bags.labelled import LabelledBag, write_labelled_bag
-from rgbd_seg_ros.core import detail
 from rgbd_seg_ros.core.errors import DataError
-from rgbd_seg_ros.core.progress import untracked
+from rgbd_seg_ros.inference import detail
 from rgbd_seg_ros.models.catalog import find_model
 from rgbd_seg_ros.models.config import ModelConfig
 from rgbd_seg_ros.models.model_file import load_model, save_model
+from rgbd_seg_ros.system.progress import untracked
 from rgbd_seg_ros.training import checkpoint
 from rgbd_seg_ros.training.group import Group
 from rgbd_seg_ros.training.recipe_file import load_recipe

@@ -9,8 +9,8 @@ from tiny import CLASSES, distinct_frames
 from rgbd_seg_ros import UNLABELLED, ClassTable
 from rgbd_seg_ros.bags.labelled import LabelledBag, write_labelled_bag
 from rgbd_seg_ros.core.errors import DataError
-from rgbd_seg_ros.core.progress import untracked
 from rgbd_seg_ros.sim.room import render_room
+from rgbd_seg_ros.system.progress import untracked
 from rgbd_seg_ros.training.recipe_file import load_recipe
 from rgbd_seg_ros.training.splits import read_splits
 from rgbd_seg_ros.training.survey import survey

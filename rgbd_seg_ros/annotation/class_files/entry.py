@@ -6,9 +6,9 @@ from typing import NamedTuple
 
 from PIL import ImageColor
 
-from rgbd_seg_ros.core.class_csv import without_text_mark
 from rgbd_seg_ros.core.classes import UNLABELLED, Color
 from rgbd_seg_ros.core.errors import InputError
+from rgbd_seg_ros.outputs.class_csv import without_text_mark
 
 # Spreadsheets and pandas write 3 as 3.0.
 WHOLE = re.compile(r"([-+]?\d{1,9})(?:[.,]0+)?")

@@ -14,8 +14,8 @@ from rgbd_seg_ros.bags.storage.mcap import open_mcap
 from rgbd_seg_ros.bags.storage.ros1 import open_ros1
 from rgbd_seg_ros.bags.storage.sqlite import open_sqlite
 from rgbd_seg_ros.core.errors import DataError
-from rgbd_seg_ros.core.reading import natural_order
-from rgbd_seg_ros.core.zstd import zstd
+from rgbd_seg_ros.system.files import natural_order
+from rgbd_seg_ros.system.zstd import zstd
 
 _METADATA = "metadata.yaml"
 _ZSTD = ".zstd"

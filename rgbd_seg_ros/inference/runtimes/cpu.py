@@ -8,7 +8,6 @@ from numpy.typing import NDArray
 
 from rgbd_seg_ros.core.classes import ClassTable
 from rgbd_seg_ros.core.frames import Frame
-from rgbd_seg_ros.core.stages import stage_ended
 from rgbd_seg_ros.geometry.pinhole import Size
 from rgbd_seg_ros.inference.merging import Merging
 from rgbd_seg_ros.inference.postprocess_cpu import decode_on_cpu, merge_on_cpu
@@ -18,6 +17,7 @@ from rgbd_seg_ros.inference.runtimes.base import Decoded
 from rgbd_seg_ros.models.build import fold_for_inference
 from rgbd_seg_ros.models.model_file import Model
 from rgbd_seg_ros.models.network import Inputs
+from rgbd_seg_ros.system.progress import stage_ended
 
 Predictor = Callable[[Inputs], NDArray[np.float32]]
 """Gives hxwxC probabilities, valid until its next call."""

@@ -7,7 +7,6 @@ import torch
 
 from rgbd_seg_ros.core.classes import ClassTable
 from rgbd_seg_ros.core.frames import Frame
-from rgbd_seg_ros.core.stages import stage_ended
 from rgbd_seg_ros.geometry.pinhole import Size
 from rgbd_seg_ros.inference.merging import Merging
 from rgbd_seg_ros.inference.postprocess import Decoder
@@ -18,6 +17,7 @@ from rgbd_seg_ros.models.model_file import Model
 from rgbd_seg_ros.models.network import Network
 from rgbd_seg_ros.ops import reference_operators
 from rgbd_seg_ros.ops.kernels import has_triton
+from rgbd_seg_ros.system.progress import stage_ended
 
 _KEPT_GRAPHS = 2
 

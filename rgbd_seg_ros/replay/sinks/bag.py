@@ -10,10 +10,10 @@ from rgbd_seg_ros.bags.copying import Copier
 from rgbd_seg_ros.bags.message_types import TYPES, header_at
 from rgbd_seg_ros.bags.recording import Recording
 from rgbd_seg_ros.bags.writer import BagWriter, new_bag
+from rgbd_seg_ros.messages.class_table import class_table_message, label_info_message
+from rgbd_seg_ros.messages.types import Message
 from rgbd_seg_ros.outputs.label_filter import LabelFilter
-from rgbd_seg_ros.streams.class_table import class_table_message, label_info_message
-from rgbd_seg_ros.streams.message_types import Message
-from rgbd_seg_ros.streams.results import OUTPUTS, Result
+from rgbd_seg_ros.pipeline.result import OUTPUTS, Result
 
 _logger = logging.getLogger(__name__)
 

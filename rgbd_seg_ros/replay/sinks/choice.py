@@ -5,9 +5,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from rgbd_seg_ros.core.errors import InputError
-from rgbd_seg_ros.core.files import refuse_existing
-from rgbd_seg_ros.core.settings import check_choice
 from rgbd_seg_ros.outputs.label_filter import LabelFilter
+from rgbd_seg_ros.pipeline.result import OUTPUTS
 from rgbd_seg_ros.replay.bag_shots import BagShots
 from rgbd_seg_ros.replay.image_layout import SUFFIXES
 from rgbd_seg_ros.replay.inputs import is_images
@@ -15,7 +14,8 @@ from rgbd_seg_ros.replay.run import Sink
 from rgbd_seg_ros.replay.sinks.bag import LATCHED_OUTPUTS, bag_sink
 from rgbd_seg_ros.replay.sinks.pictures import VIDEO_CODECS, png_sink, video_sink
 from rgbd_seg_ros.replay.source import Shots
-from rgbd_seg_ros.streams.results import OUTPUTS
+from rgbd_seg_ros.system.files import refuse_existing
+from rgbd_seg_ros.system.schema import check_choice
 
 _OFFERED = {
     "bag": tuple(OUTPUTS),

@@ -10,14 +10,14 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from rgbd_seg_ros.core.class_csv import with_text_mark, write_class_csv
+from rgbd_seg_ros.camera.pairing import stamp_of
 from rgbd_seg_ros.core.classes import ClassTable
 from rgbd_seg_ros.core.errors import DataError
-from rgbd_seg_ros.core.files import atomic_output
-from rgbd_seg_ros.core.image_files import png_bytes
-from rgbd_seg_ros.streams.images import color_from_message, labels_from_message
-from rgbd_seg_ros.streams.pairing import stamp_of
-from rgbd_seg_ros.streams.results import OUTPUTS, Result
+from rgbd_seg_ros.messages.images import color_from_message, labels_from_message
+from rgbd_seg_ros.outputs.class_csv import with_text_mark, write_class_csv
+from rgbd_seg_ros.pipeline.result import OUTPUTS, Result
+from rgbd_seg_ros.system.files import atomic_output
+from rgbd_seg_ros.system.image_files import png_bytes
 
 VIDEO_CODECS = {".mp4": "mp4v", ".avi": "MJPG"}
 

@@ -4,7 +4,6 @@ from typing import Any
 
 import numpy as np
 
-from rgbd_seg_ros.core.kernels import Array, kernel_part
 from rgbd_seg_ros.geometry.pinhole import Size
 from rgbd_seg_ros.inference.runtimes.int8.simd import (
     HIGHEST_BYTE,
@@ -20,6 +19,7 @@ from rgbd_seg_ros.inference.runtimes.int8.simd import (
     splat,
     store,
 )
+from rgbd_seg_ros.system.jit import Array, kernel_part
 
 ROWS = 8
 """Of a product, at one time. They fill half of the registers."""

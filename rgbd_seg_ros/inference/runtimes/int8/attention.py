@@ -10,7 +10,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from rgbd_seg_ros.core.kernels import Array, kernel_part
 from rgbd_seg_ros.inference.runtimes.int8.arithmetic import (
     ROWS,
     TINY,
@@ -34,6 +33,7 @@ from rgbd_seg_ros.inference.runtimes.int8.simd import (
     to_floats,
 )
 from rgbd_seg_ros.models.vit_block import HEAD_WIDTH
+from rgbd_seg_ros.system.jit import Array, kernel_part
 
 _WORDS = HEAD_WIDTH // 4
 _SPAN = 128

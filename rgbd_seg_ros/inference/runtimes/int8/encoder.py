@@ -7,7 +7,6 @@ from functools import partial
 import numpy as np
 from numpy.typing import NDArray
 
-from rgbd_seg_ros.core.stages import stage_ended
 from rgbd_seg_ros.geometry.pinhole import Size
 from rgbd_seg_ros.inference.runtimes.int8.arithmetic import aligned_zeros
 from rgbd_seg_ros.inference.runtimes.int8.attention import new_heads
@@ -17,6 +16,7 @@ from rgbd_seg_ros.inference.runtimes.int8.transformer import Scratch, Tokens, wo
 from rgbd_seg_ros.models.model_file import Model
 from rgbd_seg_ros.models.vit import TAPPED_BLOCKS
 from rgbd_seg_ros.models.vit_block import HEAD_WIDTH
+from rgbd_seg_ros.system.progress import stage_ended
 
 
 class Int8Encoder:

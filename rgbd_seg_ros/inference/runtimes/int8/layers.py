@@ -2,7 +2,6 @@
 
 from typing import NamedTuple
 
-from rgbd_seg_ros.core.kernels import Array, kernel_part
 from rgbd_seg_ros.inference.runtimes.int8.arithmetic import ROWS, exp2, products, to_bytes
 from rgbd_seg_ros.inference.runtimes.int8.simd import (
     LANES,
@@ -16,6 +15,7 @@ from rgbd_seg_ros.inference.runtimes.int8.simd import (
     to_floats,
 )
 from rgbd_seg_ros.models.vit_block import NORM_EPSILON
+from rgbd_seg_ros.system.jit import Array, kernel_part
 
 
 class Linears(NamedTuple):

@@ -8,7 +8,6 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from rgbd_seg_ros.core.kernels import Array
 from rgbd_seg_ros.geometry.pinhole import Size
 from rgbd_seg_ros.inference.quantize import narrowing, weight_steps
 from rgbd_seg_ros.inference.runtimes.int8.arithmetic import ROWS
@@ -18,6 +17,7 @@ from rgbd_seg_ros.inference.runtimes.int8.transformer import Weights
 from rgbd_seg_ros.models.model_file import Model
 from rgbd_seg_ros.models.vit_block import LINEAR_LAYERS, Block
 from rgbd_seg_ros.models.vit_network import VitNetwork
+from rgbd_seg_ros.system.jit import Array
 
 
 @torch.no_grad()

@@ -2,7 +2,6 @@
 
 from typing import NamedTuple
 
-from rgbd_seg_ros.core.kernels import Array, kernel, kernel_part
 from rgbd_seg_ros.inference.runtimes.int8.attention import (
     Heads,
     attend,
@@ -13,6 +12,7 @@ from rgbd_seg_ros.inference.runtimes.int8.layers import Linears, gelu, layer_nor
 from rgbd_seg_ros.inference.runtimes.int8.simd import LANES, fetch_add, yield_core
 from rgbd_seg_ros.models.vit import PATCH, TAPPED_BLOCKS
 from rgbd_seg_ros.models.vit_block import HEAD_WIDTH
+from rgbd_seg_ros.system.jit import Array, kernel, kernel_part
 
 _TAKEN, _FINISHED = 0, 1
 

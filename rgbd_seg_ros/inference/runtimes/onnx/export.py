@@ -8,13 +8,13 @@ from pathlib import Path
 
 import torch
 
-from rgbd_seg_ros.core.detail import cell_grid
 from rgbd_seg_ros.core.errors import ModelError
-from rgbd_seg_ros.core.files import atomic_output
 from rgbd_seg_ros.geometry.pinhole import Size
+from rgbd_seg_ros.inference.detail import cell_grid
 from rgbd_seg_ros.inference.runtimes.graph import Graph
 from rgbd_seg_ros.models.model_file import HEADER, Model, describe
 from rgbd_seg_ros.ops import reference_operators
+from rgbd_seg_ros.system.files import atomic_output
 
 _OPSET = 18
 OLDEST_TORCH = "2.6"

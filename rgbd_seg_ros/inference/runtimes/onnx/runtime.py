@@ -10,15 +10,15 @@ import numpy as np
 import onnxruntime as ort
 from numpy.typing import NDArray
 
-from rgbd_seg_ros.core.cache import CacheEntry
 from rgbd_seg_ros.core.classes import ClassTable
 from rgbd_seg_ros.core.errors import InputError, ModelError
-from rgbd_seg_ros.core.settings import parse_settings
 from rgbd_seg_ros.geometry.pinhole import Size
 from rgbd_seg_ros.inference.runtimes.base import Builders, Runtime
 from rgbd_seg_ros.inference.runtimes.cpu import CpuRuntime
 from rgbd_seg_ros.models.model_file import parse_header
 from rgbd_seg_ros.models.network import Inputs
+from rgbd_seg_ros.system.cache import CacheEntry
+from rgbd_seg_ros.system.schema import parse_settings
 
 _logger = logging.getLogger(__name__)
 

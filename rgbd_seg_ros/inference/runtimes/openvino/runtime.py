@@ -6,12 +6,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from rgbd_seg_ros.core.stages import stage_ended
 from rgbd_seg_ros.geometry.pinhole import Size
 from rgbd_seg_ros.inference.runtimes.cpu import CpuRuntime, Encoder
 from rgbd_seg_ros.inference.runtimes.openvino.compiling import compiled_graphs
 from rgbd_seg_ros.models.model_file import Model
 from rgbd_seg_ros.models.network import Inputs
+from rgbd_seg_ros.system.progress import stage_ended
 
 
 def openvino_runtime(

@@ -1,1 +1,0 @@
-"""Public data sets, read in the layouts in which they are distributed."""

@@ -1,0 +1,1 @@
+"""A camera's topics: driver presets, topic choice, pairing and TF."""

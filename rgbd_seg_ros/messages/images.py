@@ -1,0 +1,131 @@
+"""sensor_msgs/Image and CompressedImage to arrays, and arrays to Image.
+
+A decoded array shares the message's memory where it can, so treat it as read-only.
+"""
+
+from collections.abc import Mapping
+from typing import Any, NamedTuple
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+
+from rgbd_seg_ros.core.depth import Depth, refuse_float_millimetres
+from rgbd_seg_ros.core.errors import InputError
+from rgbd_seg_ros.core.frames import check_sides
+from rgbd_seg_ros.messages.compressed import decompress
+from rgbd_seg_ros.messages.types import Message, MessageTypes
+
+
+class _Layout(NamedTuple):
+    dtype: str
+    channels: int = 1
+    to_rgb: int | None = None
+    """OpenCV's conversion code."""
+
+
+_COLOR = {
+    "rgb8": _Layout("u1", 3),
+    "bgr8": _Layout("u1", 3, cv2.COLOR_BGR2RGB),
+    "rgba8": _Layout("u1", 4, cv2.COLOR_RGBA2RGB),
+    "bgra8": _Layout("u1", 4, cv2.COLOR_BGRA2RGB),
+    "mono8": _Layout("u1", 1, cv2.COLOR_GRAY2RGB),
+    # It states no order, but comes from OpenCV programs.
+    "8UC3": _Layout("u1", 3, cv2.COLOR_BGR2RGB),
+    **dict.fromkeys(("yuv422", "uyvy"), _Layout("u1", 2, cv2.COLOR_YUV2RGB_UYVY)),
+    **dict.fromkeys(("yuv422_yuy2", "yuyv"), _Layout("u1", 2, cv2.COLOR_YUV2RGB_YUY2)),
+    # OpenCV names a Bayer pattern by its second row, from the second column.
+    **{
+        f"bayer_{pattern}{bits}": _Layout(f"u{bits // 8}", 1, code)
+        for pattern, code in (
+            ("rggb", cv2.COLOR_BayerBG2RGB),
+            ("bggr", cv2.COLOR_BayerRG2RGB),
+            ("gbrg", cv2.COLOR_BayerGR2RGB),
+            ("grbg", cv2.COLOR_BayerGB2RGB),
+        )
+        for bits in (8, 16)
+    },
+}
+_DEPTH = {"16UC1": _Layout("u2"), "mono16": _Layout("u2"), "32FC1": _Layout("f4")}
+_LABELS = {"mono8": _Layout("u1"), "8UC1": _Layout("u1")}
+
+
+def color_from_message(message: Message) -> NDArray[np.uint8]:
+    """Height x width x RGB."""
+    message = _raw(message, "colour")
+    pixels = _pixels(message, "colour", _COLOR)
+    layout = _COLOR[message.encoding]
+    if layout.channels == 2 and message.width % 2:
+        raise InputError(
+            f"The colour image is {message.width} pixels wide, but {message.encoding} stores "
+            "pixels in pairs. Set the camera to an even width or to rgb8."
+        )
+    if pixels.itemsize == 2:
+        pixels = (pixels >> 8).astype(np.uint8)
+    return pixels if layout.to_rgb is None else np.asarray(cv2.cvtColor(pixels, layout.to_rgb))
+
+
+def depth_from_message(message: Message) -> Depth:
+    depth = _pixels(_raw(message, "depth"), "depth", _DEPTH)
+    refuse_float_millimetres(depth)
+    return depth
+
+
+def labels_from_message(message: Message) -> NDArray[np.uint8]:
+    return _pixels(message, "label", _LABELS)
+
+
+def image_message(
+    types: MessageTypes, header: Message, array: NDArray[Any], encoding: str
+) -> Message:
+    """`array` must already hold the channels and the number type that `encoding` names."""
+    pixels = np.ascontiguousarray(array, array.dtype.newbyteorder("<"))
+    return types.build(
+        "sensor_msgs/msg/Image",
+        header=header,
+        height=pixels.shape[0],
+        width=pixels.shape[1],
+        encoding=encoding,
+        is_bigendian=0,
+        step=pixels[0].nbytes,
+        data=pixels.reshape(-1).view(np.uint8),
+    )
+
+
+def _raw(message: Message, kind: str) -> Message:
+    return decompress(message, kind) if hasattr(message, "format") else message
+
+
+def _pixels(message: Message, kind: str, layouts: Mapping[str, _Layout]) -> NDArray[Any]:
+    """Contiguous, aligned and in the machine's byte order."""
+    layout = layouts.get(message.encoding)
+    if layout is None:
+        raise InputError(
+            f"The {kind} image has encoding {message.encoding!r}. Check that this is the {kind} "
+            f"topic, and have it published as one of: {', '.join(layouts)}."
+        )
+    dtype = np.dtype(layout.dtype)
+    row_bytes = message.width * layout.channels * dtype.itemsize
+    _check_size(message, kind, row_bytes)
+    rows = np.frombuffer(message.data, np.uint8).reshape(message.height, message.step)
+    # Cropped as bytes, because padding need not be a whole number of pixels.
+    stored = np.ascontiguousarray(rows[:, :row_bytes]).view(
+        dtype.newbyteorder(">" if message.is_bigendian else "<")
+    )
+    pixels = np.require(stored, dtype, ["ALIGNED"])
+    return pixels.reshape(message.height, -1, layout.channels) if layout.channels > 1 else pixels
+
+
+def _check_size(message: Message, kind: str, row_bytes: int) -> None:
+    image = f"The {message.width}x{message.height} {kind} image"
+    check_sides(message.width, message.height, kind)
+    if message.step < row_bytes:
+        raise InputError(
+            f"{image} has a step of {message.step} bytes, but a row of {message.encoding} takes "
+            f"{row_bytes}. Fix the step or the encoding in its publisher."
+        )
+    if len(message.data) != message.height * message.step:
+        raise InputError(
+            f"{image} holds {len(message.data)} bytes, but its height and step make "
+            f"{message.height * message.step}. It is cut or mislabelled: check its publisher."
+        )

@@ -1,0 +1,1 @@
+"""The way of one camera's frames: its settings, `Pipeline` and `Result`."""

@@ -1,1 +1,0 @@
-"""Messages to frames and results to messages, alike for rclpy's and rosbags' message classes."""

@@ -1,0 +1,138 @@
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from rgbd_seg_ros.camera.presets import PRESETS
+from rgbd_seg_ros.camera.topics import CameraTopics, check_camera, choose_topics, is_rectified
+from rgbd_seg_ros.core.errors import InputError
+
+# Every Image topic of each driver: its prefix, the colour, the registered depth, then the rest.
+DRIVERS = {
+    "realsense": (
+        "/camera/camera",
+        ["color/image_raw", "aligned_depth_to_color/image_raw", "depth/image_rect_raw"],
+    ),
+    "azure_kinect": (
+        "",
+        ["rgb/image_raw", "depth_to_rgb/image_raw", "depth/image_raw", "rgb_to_depth/image_raw"],
+    ),
+    "kinect_v2": (
+        "/kinect2",
+        ["qhd/image_color_rect", "qhd/image_depth_rect", "hd/image_color_rect", "sd/image_depth"],
+    ),
+    "orbbec": ("/camera", ["color/image_raw", "depth/image_raw", "ir/image_raw"]),
+    "oak": ("/oak", ["rgb/image_raw", "stereo/image_raw", "rgb/image_rect"]),
+    "zed": ("/zed/zed_node", ["rgb/color/rect/image", "depth/depth_registered"]),
+    "zed_5_0": ("/zed/zed_node", ["rgb/image_rect_color", "depth/depth_registered"]),
+    "gazebo": ("/rgbd_camera", ["image", "depth_image"]),
+    "openni2": ("/camera", ["rgb/image_raw", "depth/image_raw", "depth/image", "ir/image_raw"]),
+}
+
+
+def topics_of(driver, prefix=None):
+    usual, names = DRIVERS[driver]
+    return [f"{usual if prefix is None else prefix}/{name}" for name in names]
+
+
+@pytest.mark.parametrize("driver", DRIVERS)
+def test_finds_each_driver_unasked_and_by_name(driver):
+    images = topics_of(driver)
+    found = choose_topics(images)
+    assert [found.color, found.depth] == images[:2]
+    assert found.info == images[0].rpartition("/")[0] + "/camera_info"
+    assert choose_topics(images, driver.upper()) == found
+
+
+@given(
+    driver=st.sampled_from(list(DRIVERS)),
+    prefix=st.from_regex(r"(/[a-z][a-z0-9]{0,5}){0,3}", fullmatch=True),
+    data=st.data(),
+)
+def test_prefix_and_order_do_not_matter(driver, prefix, data):
+    images = topics_of(driver, prefix)
+    found = choose_topics(data.draw(st.permutations([*images, "/thermal/picture"])))
+    assert [found.color, found.depth] == images[:2]
+
+
+@pytest.mark.parametrize(
+    ("color", "depth"),
+    [
+        ("/kinect/image_raw", "/kinect/depth/image_raw"),
+        ("/camera/color/image_raw", "/camera/depth/image_rect_raw"),
+    ],
+)
+def test_unregistered_depth_is_taken_with_its_camera_info_and_known_as_such(color, depth):
+    found = choose_topics([color, depth])
+    assert (found.color, found.depth, found.registered) == (color, depth, False)
+    assert found.depth_info == depth.rpartition("/")[0] + "/camera_info"
+
+
+def test_compressed_topics_serve_only_where_raw_ones_are_absent():
+    color, depth, _ = topics_of("realsense")
+    compressed = [
+        f"{topic}/{end}" for topic in (color, depth) for end in ("compressed", "compressedDepth")
+    ]
+    assert choose_topics([color, depth, *compressed]) == choose_topics([color, depth])
+    for found in (choose_topics(compressed), choose_topics(compressed, color=color, depth=depth)):
+        assert (found.color, found.depth) == (f"{color}/compressed", f"{depth}/compressedDepth")
+        assert found.info == "/camera/camera/color/camera_info"
+
+
+@pytest.mark.parametrize(
+    ("topic", "rectified"),
+    [
+        ("/rgb/color/rect/image/compressed", True),
+        ("/depth/image_rect_raw", True),
+        ("/rect_robot/direct_image", False),
+    ],
+)
+def test_a_topics_name_tells_whether_it_is_rectified(topic, rectified):
+    assert is_rectified(topic) == rectified
+
+
+def test_colour_alone_names_the_switch_of_every_driver_that_it_could_be():
+    cure = choose_topics(["/rgb/image_raw"]).depth_cure
+    assert "Azure Kinect" in cure
+    assert "OpenNI2" in cure
+
+
+def test_several_cameras_are_listed_and_can_be_told_apart():
+    left, left2 = topics_of("realsense", "/left"), topics_of("realsense", "/left2")
+    images = left + left2 + topics_of("kinect_v2")
+    with pytest.raises(InputError, match=f"several cameras.*{left[0]}, {left2[0]}"):
+        choose_topics(images)
+    assert choose_topics(images, "/left").color == left[0]
+    assert choose_topics(images, namespace="/left2").color == left2[0]
+    assert choose_topics(images, "kinect_v2").color.startswith("/kinect2")
+
+
+def test_the_advice_for_several_cameras_works():
+    images = topics_of("azure_kinect") + topics_of("realsense")
+    with pytest.raises(InputError) as error:
+        choose_topics(images)
+    advice = str(error.value).partition("camera:=")[2].rstrip(".")
+    assert choose_topics(images, advice) == choose_topics(topics_of("realsense"))
+
+
+def test_another_namespaces_camera_is_taken_only_by_its_prefix():
+    images = topics_of("realsense", "/robot2")
+    with pytest.raises(InputError, match=f"under /robot1.*{images[0]}"):
+        choose_topics(images, namespace="/robot1")
+    assert choose_topics(images, "/robot2", namespace="/robot1").color == images[0]
+
+
+def test_given_topics_win():
+    images = topics_of("realsense")
+    assert choose_topics(images, depth="/mine").depth == "/mine"
+    assert choose_topics(images, info="/mine").info == "/mine"
+    assert choose_topics(images, color="/usb/image") == CameraTopics(
+        "/usb/image", None, "/usb/camera_info"
+    )
+    assert choose_topics(images + topics_of("openni2"), color=images[0]).depth == images[1]
+
+
+def test_camera_names_are_checked():
+    for camera in ("Auto", "/left", *(preset.name for preset in PRESETS)):
+        check_camera(camera)
+    with pytest.raises(InputError, match=r"'realsens'.*realsense"):
+        check_camera("realsens")
