@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from rgbd_seg_ros.core.intrinsics import Intrinsics
-from rgbd_seg_ros.geometry.lens import coefficients, distort, pixel_rays
+from rgbd_seg_ros.geometry.lens import Terms, coefficients, distort, pixel_rays
 from rgbd_seg_ros.system.jit import Array, kernel
 
 _MOST_ENLARGEMENT = 1.25  # A result much finer than the depth camera would only cost time.
@@ -21,7 +21,8 @@ def _splat(
     rays: Array,
     pose: Array,
     pinhole: tuple[float, float, float, float],
-    lens: Array,
+    k: Terms,
+    extra: Terms | None,
     widest_ray: float,
     enlargement: float,
     registered: Array,
@@ -30,7 +31,6 @@ def _splat(
     fx, fy, cx, cy = pinhole
     height, width = registered.shape
     p, q, r = [(pose[n, 0], pose[n, 1], pose[n, 2], pose[n, 3]) for n in range(3)]
-    k = lens[0], lens[1], lens[2], lens[3], lens[4], lens[5], lens[6], lens[7]
     count = depth.shape[1]
     tops, bottoms = np.empty(count, np.int32), np.empty(count, np.int32)
     lefts, rights, distances = np.empty_like(tops), np.empty_like(tops), np.empty(count, np.float32)
@@ -44,7 +44,7 @@ def _splat(
             y = ((q[0] * a + q[1] * b + q[2]) * metres + q[3]) * nearness
             # Far outside the view, a lens's polynomial folds points back into it.
             seen = (metres > 0) & (z > 0) & (x * x + y * y <= widest_ray)
-            x, y = distort(x, y, k)
+            x, y = distort(x, y, k, extra)
             u, v = fx * x + cx, fy * y + cy
             reach = min(enlargement * metres * nearness / 2 + _OVERLAP, _WIDEST_REACH)
             tops[n], bottoms[n] = _edge(v - reach, height), _edge(v + reach, height) * seen
@@ -89,7 +89,7 @@ def register_depth(
         pixel_rays(depth_camera, *depth.shape),
         pose,
         target.pinhole,
-        coefficients(target),
+        *coefficients(target),
         _widest_ray(target, height, width),
         max(target.fx / depth_camera.fx, target.fy / depth_camera.fy),
         registered,

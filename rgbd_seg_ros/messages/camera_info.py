@@ -12,7 +12,7 @@ from rgbd_seg_ros.messages.types import Message, MessageTypes
 # The fisheye model, "equidistant", gives its coefficients another meaning.
 _OPENCV_MODELS = ("plumb_bob", "rational_polynomial")
 _PLUMB_BOB_COEFFICIENTS = 5
-_RATIONAL_COEFFICIENTS = 8
+_MOST_COEFFICIENTS = 14
 _WIDEST_RAY = math.tan(math.radians(85))
 
 
@@ -50,13 +50,11 @@ def intrinsics_from_message(
 
 def exact_intrinsics(message: Message, width: int, height: int, rectified: bool) -> Intrinsics:
     """For making 3D points, which are wrong under a distortion that `Intrinsics` cannot hold."""
-    known = message.distortion_model in _OPENCV_MODELS and not any(
-        message.d[_RATIONAL_COEFFICIENTS:]
-    )
+    known = message.distortion_model in _OPENCV_MODELS and not any(message.d[_MOST_COEFFICIENTS:])
     if not rectified and not known and any(message.d):
         raise InputError(
             f"CameraInfo has the distortion model {message.distortion_model!r}, but depth needs "
-            f"{' or '.join(_OPENCV_MODELS)} with up to 8 coefficients. Use rectified images."
+            f"{' or '.join(_OPENCV_MODELS)} with up to 14 coefficients. Use rectified images."
         )
     intrinsics = intrinsics_from_message(message, width, height, rectified=rectified)
     check_fits_lens(intrinsics, width, height, "CameraInfo")

@@ -10,14 +10,17 @@ from rgbd_seg_ros.sim.room import room_scene, sweep_pose
 
 MILD = (0.1, -0.2, 0.001, -0.002, 0.08)
 WIDE = (0.6, 0.2, 0.0001, 0.0001, 0.01, 0.94, 0.35, 0.05)
+PRISM = (*WIDE, 0.03, -0.01, -0.02, 0.005)
+TILTED = (*MILD, 0, 0, 0, 0.05, -0.01, -0.04, 0.005, 0.15, -0.2)
 
 
-def test_rays_project_back_to_their_pixels_through_a_wide_lens():
-    camera = Intrinsics(50, 51, 32, 29, distortion=WIDE)
+@pytest.mark.parametrize("lens", [WIDE, PRISM, (*PRISM, 0.04, -0.07)])
+def test_rays_project_back_to_their_pixels_through_a_wide_lens(lens):
+    camera = Intrinsics(50, 51, 32, 29, distortion=lens)
     rays = pixel_rays(camera, 58, 64).reshape(-1, 2).astype(float)
     matrix = np.array([[50.0, 0, 32], [0, 51, 29], [0, 0, 1]])
     pixels, _ = cv2.projectPoints(
-        np.c_[rays, np.ones(len(rays))], np.zeros(3), np.zeros(3), matrix, np.array(WIDE)
+        np.c_[rays, np.ones(len(rays))], np.zeros(3), np.zeros(3), matrix, np.array(lens)
     )
     np.testing.assert_allclose(
         pixels.reshape(58, 64, 2), np.indices((58, 64))[::-1].transpose(1, 2, 0), atol=0.01
@@ -30,6 +33,7 @@ def test_rays_project_back_to_their_pixels_through_a_wide_lens():
         (Intrinsics(192, 192, 159, 119), ()),
         (Intrinsics(192, 190, 161, 122, distortion=MILD), MILD),
         (Intrinsics(290, 290, 159, 119), (-0.35, 0, 0, 0, 0)),
+        (Intrinsics(192, 190, 161, 122, distortion=PRISM), TILTED),
     ],
 )
 def test_registered_depth_is_what_the_colour_camera_would_measure(depth_camera, lens):

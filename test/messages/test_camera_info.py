@@ -8,7 +8,11 @@ from hypothesis import strategies as st
 from rgbd_seg_ros.bags.message_types import BagMessageTypes
 from rgbd_seg_ros.core.errors import InputError
 from rgbd_seg_ros.core.intrinsics import Intrinsics
-from rgbd_seg_ros.messages.camera_info import camera_info_message, intrinsics_from_message
+from rgbd_seg_ros.messages.camera_info import (
+    camera_info_message,
+    exact_intrinsics,
+    intrinsics_from_message,
+)
 
 LENS = (0.1, -0.2, 0.0, 0.0, 0.05)
 CAMERA = Intrinsics(920, 910, 639.5, 359.5, distortion=LENS)
@@ -25,6 +29,12 @@ def test_round_trip(pinhole, distortion):
     encoded = info(camera)
     assert intrinsics_from_message(encoded, 1280, 720) == camera
     assert len(encoded.d) == {"plumb_bob": 5, "rational_polynomial": 8}[encoded.distortion_model]
+
+
+@pytest.mark.parametrize("count", [12, 14])
+def test_thin_prism_and_tilt_are_kept_for_depth(count):
+    camera = replace(CAMERA, distortion=(0.01,) * count)
+    assert exact_intrinsics(info(camera), 1280, 720, rectified=False) == camera
 
 
 def test_k_describes_the_raw_image_and_p_the_rectified():
