@@ -9,15 +9,17 @@ import torch
 from rgbd_seg_ros.bench.timing import Timing, time_together
 from rgbd_seg_ros.core.frames import Frame
 from rgbd_seg_ros.geometry.pinhole import Size
+from rgbd_seg_ros.inference.decoding import Decoding, plain_decoding, plan_merging, tuned_decoding
 from rgbd_seg_ros.inference.detail import cell_grid
-from rgbd_seg_ros.inference.runtimes.base import Builders
-from rgbd_seg_ros.inference.runtimes.plain import PlainRuntime
+from rgbd_seg_ros.inference.runtimes.base import Builders, Runtime
+from rgbd_seg_ros.inference.runtimes.pytorch import plain_runtime
 from rgbd_seg_ros.inference.segmenter import Segmenter
 from rgbd_seg_ros.inference.selection import tuned_runtimes
 from rgbd_seg_ros.models.pretrained import PRETRAINED
 from rgbd_seg_ros.sim.room import SIM_INTRINSICS, render_room
 
 CALL = "Segmenter call"
+EAGER = "The same model, eager fp32, reference operators"
 YARDSTICK = "Yardstick: ViT-S alone, 448x336, eager fp32"
 _YARDSTICK_SIZE = (336, 448)
 
@@ -43,12 +45,18 @@ def bench_segmenter(
     segmenter: Segmenter, size: Size, seconds: float, others: Builders
 ) -> dict[str, Timing]:
     frame = bench_frame(size)
-    device = torch.device(segmenter.runtime.rpartition(" on ")[2])
+    device = torch.device(segmenter.device)
     jobs: dict[str, Callable[[], object]] = {
         CALL: lambda: segmenter(frame.color, frame.depth, frame.intrinsics)
     }
+    merging = plan_merging(segmenter.classes)
+
+    def label(runtime: Runtime, decoding: Decoding) -> object:
+        return decoding(runtime(frame), merging, size)
+
     for name, build in others.items():
-        jobs[name] = partial(build(), frame)
+        decoding = plain_decoding if name == EAGER else tuned_decoding(device)
+        jobs[name] = partial(label, build(), decoding)
     if find_spec("timm"):  # An Arm robot has none.
         jobs[YARDSTICK] = _yardstick(device)
     return time_together(jobs, device, seconds, staged=CALL)
@@ -57,5 +65,5 @@ def bench_segmenter(
 def baselines(segmenter: Segmenter, size: Size, threads: int | None, *, every: bool) -> Builders:
     """The node that a user would write, and with `every`, all the paths that could run here."""
     model, cells = segmenter.model, cell_grid(*size, segmenter.detail)
-    eager = {"The same model, eager fp32, reference operators": partial(PlainRuntime, model, cells)}
+    eager = {EAGER: partial(plain_runtime, model, cells)}
     return (tuned_runtimes(model, cells, threads) if every else {}) | eager

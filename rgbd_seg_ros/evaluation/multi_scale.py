@@ -7,8 +7,8 @@ import torch
 from torch import Tensor
 
 from rgbd_seg_ros.core.frames import Frame, Segmentation
+from rgbd_seg_ros.inference.decoding import plain_decoding, plan_merging
 from rgbd_seg_ros.inference.detail import cell_grid
-from rgbd_seg_ros.inference.postprocess import decode
 from rgbd_seg_ros.inference.preprocess import prepare
 from rgbd_seg_ros.models.layers import resize
 from rgbd_seg_ros.models.model_file import Model
@@ -29,12 +29,12 @@ def label_at_scales(
 ) -> Segmentation:
     def probabilities(view: Frame, scale: float) -> Tensor:
         rows, columns = (max(1, round(n * scale)) for n in cell_grid(*view.size, detail))
-        logits = model.network.outputs(prepare(model.network, view, (rows, columns)))[0]
-        return resize(logits.softmax(1), view.size)
+        coarse = model.network.probabilities(prepare(model.network, view, (rows, columns)))
+        return resize(coarse.permute(0, 3, 1, 2), view.size)
 
     total = sum((probabilities(frame, scale) for scale in scales), torch.zeros(()))
     for scale in scales if flip else ():
         total += probabilities(mirrored(frame), scale).flip(-1)
-    ids = total.new_tensor(model.classes.ids, dtype=torch.uint8)
-    labels, confidence = decode(total / (len(scales) * (1 + flip)), ids, frame.size).cpu().numpy()
+    mean = total[0].permute(1, 2, 0) / (len(scales) * (1 + flip))
+    labels, confidence = plain_decoding(mean, plan_merging(model.classes), frame.size)
     return Segmentation(labels, confidence, model.classes)

@@ -1,11 +1,9 @@
 """What is cached for a model."""
 
-import io
 from collections.abc import Callable
-from typing import Any
 
-import numpy as np
-from numpy.typing import NDArray
+from safetensors.torch import load, save
+from torch import Tensor
 
 from rgbd_seg_ros.models.model_file import Model, checksum, trained_state
 from rgbd_seg_ros.system.cache import CacheEntry, digest_of_parts
@@ -22,16 +20,14 @@ def model_entry(model: Model, *context: object) -> CacheEntry:
     return CacheEntry("compiled", weights, network.config, network.temperature, _CODE, context)
 
 
-def remembering(
-    entry: CacheEntry, compute: Callable[..., NDArray[Any]]
-) -> Callable[..., NDArray[Any]]:
+def remembering(entry: CacheEntry, compute: Callable[..., Tensor]) -> Callable[..., Tensor]:
     """For a function whose arguments follow from the entry's name."""
 
-    def recall(*arguments: object) -> NDArray[Any]:
+    def recall(*arguments: object) -> Tensor:
         if stored := entry.read():
-            return np.asarray(np.load(io.BytesIO(stored[0])))
-        np.save(file := io.BytesIO(), result := compute(*arguments))
-        entry.write([file.getvalue()])
+            return load(stored[0])["result"]
+        result = compute(*arguments).cpu().contiguous()
+        entry.write([save({"result": result})])
         return result
 
     return recall

@@ -16,17 +16,17 @@ def examine_install(model: str, device: str) -> tuple[list[str], list[str]]:
     if torch.cuda.is_available():
         seen.append(f"GPU: {torch.cuda.get_device_name()}")
     elif shutil.which("nvidia-smi") or shutil.which("tegrastats"):
-        cure = "Update the NVIDIA driver" if torch.version.cuda else "Install a CUDA build of torch"
+        fix = "Update the NVIDIA driver" if torch.version.cuda else "Install a CUDA build of torch"
         problems.append(
-            f"NVIDIA's tools are installed, but torch sees no GPU. {cure}; on a Jetson, use "
+            f"NVIDIA's tools are installed, but torch sees no GPU. {fix}; on a Jetson, use "
             "NVIDIA's own build of torch; in a container, pass the GPU in."
         )
     else:
         seen.append("GPU: none")
     try:
-        runtime = Segmenter(model, device=device).runtime
+        segmenter = Segmenter(model, device=device)
     except RgbdSegError as error:
         return seen, [*problems, str(error)]
-    if runtime.endswith("cpu") and platform.machine() == "x86_64" and not find_spec("openvino"):
+    if segmenter.device == "cpu" and platform.machine() == "x86_64" and not find_spec("openvino"):
         problems.append("OpenVINO is missing, so the CPU is slower. Run: pip install openvino")
-    return [*seen, f"Model: {model}, {runtime}"], problems
+    return [*seen, f"Model: {model}, {segmenter.runtime}"], problems

@@ -1,5 +1,6 @@
 """The way in for programs: frames in, labels out."""
 
+import math
 import queue
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
@@ -9,23 +10,25 @@ from pathlib import Path
 import numpy as np
 import torch
 from numpy.typing import NDArray
+from torch import Tensor
 
 from rgbd_seg_ros.core.classes import ClassTable
 from rgbd_seg_ros.core.depth import Depth
-from rgbd_seg_ros.core.errors import ModelError, RgbdSegError
+from rgbd_seg_ros.core.errors import InputError, ModelError, RgbdSegError
 from rgbd_seg_ros.core.frames import Frame, Segmentation
 from rgbd_seg_ros.core.intrinsics import Intrinsics
 from rgbd_seg_ros.geometry.pinhole import Size
+from rgbd_seg_ros.inference.decoding import plain_decoding, plan_merging
 from rgbd_seg_ros.inference.detail import cell_grid, parse_detail
 from rgbd_seg_ros.inference.frame_check import check_frame
-from rgbd_seg_ros.inference.merging import plan_merging
 from rgbd_seg_ros.inference.resources import choose_device, share_threads
 from rgbd_seg_ros.inference.runtimes.base import Runtime
 from rgbd_seg_ros.inference.runtimes.onnx.selection import choose_onnx_runtime, load_onnx
-from rgbd_seg_ros.inference.runtimes.plain import PlainRuntime
-from rgbd_seg_ros.inference.selection import choose_runtime
+from rgbd_seg_ros.inference.runtimes.pytorch import plain_runtime
+from rgbd_seg_ros.inference.selection import choose_decoding, choose_runtime
 from rgbd_seg_ros.models.catalog import find_model
 from rgbd_seg_ros.models.model_file import Model, is_onnx, load_model
+from rgbd_seg_ros.system.progress import stage_ended
 
 _KEPT_ASPECT_RATIOS = 4
 
@@ -46,12 +49,26 @@ def _explaining_gpu_memory() -> Iterator[None]:
 class Segmenter:
     """Labels RGB-D frames. Any thread may call it.
 
-    `model` is a shipped model's name or a path. `detail` is fast, balanced or fine. `device` is
-    auto, cpu, cuda or cuda:N. `threads` caps the CPU threads, torch's included. With `tuned=False`
-    the network runs as it was trained, in float32. Up to `lanes` calls run at once, each on its
-    share of the threads; None picks the count that labels most frames a second.
+    Args:
+        model: A shipped model's name, or the path of a model file or an ONNX export.
+        detail: fast, balanced or fine.
+        device: auto, cpu, cuda or cuda:N.
+        threads: The most CPU threads to use, torch's included.
+        tuned: If False, the network runs as it was trained, in float32.
+        lanes: How many calls run at once, each on its share of the threads. None picks the count
+            that labels most frames a second.
+
+    Attributes:
+        classes: The model's classes, in the order of its output channels.
+        runtime_name: What ran the network for the last frame, such as "OpenVINO int8".
+        device: Where it ran: "cpu" or "cuda:N".
 
     It is ready for 4:3 frames when made. The first frame of another aspect ratio takes longer.
+
+    Example:
+        segmenter = Segmenter("dcanet", detail="fast")
+        result = segmenter(color, depth, Intrinsics(fx=525, fy=525, cx=319.5, cy=239.5))
+        print(result.labels[240, 320], result.confidence[240, 320])
     """
 
     def __init__(
@@ -68,8 +85,6 @@ class Segmenter:
         self._model: Model | None = None
         self._free_lanes: queue.SimpleQueue[Lane] = queue.SimpleQueue()
         self.classes: ClassTable
-        self.runtime: str
-        """The path that labelled the last frame, such as "OpenVINO int8 on cpu"."""
         target = torch.device("cpu") if is_onnx(self._path) else choose_device(device)
         self.lanes, share = share_threads(target, threads, lanes)
         # One ONNX session takes several calls at once, and a GPU may have room for no more.
@@ -79,6 +94,13 @@ class Segmenter:
         with _explaining_gpu_memory():
             for _ in range(self.lanes):
                 self._free_lanes.put(shared or self._network_lane(target, share, tuned))
+            self._decoding = choose_decoding(target) if tuned else plain_decoding
+        self._tensor_device = target
+
+    @property
+    def runtime(self) -> str:
+        """`runtime_name` and `device` for people to read, such as "OpenVINO int8 on cpu"."""
+        return f"{self.runtime_name} on {self.device}"
 
     @property
     def model(self) -> Model:
@@ -94,25 +116,67 @@ class Segmenter:
         *,
         groups: Iterable[Iterable[int]] = (),
     ) -> Segmentation:
-        """Label one frame.
+        """Label one frame: `probabilities`, and then `decode`.
 
-        `color` is RGB. `depth` is registered to it, at any resolution: float metres, uint16
-        millimetres or None. `intrinsics` are those of `color`. The class ids in each of `groups`
-        count as one class, which has the first of those ids.
+        Args:
+            color: Height x width x 3 bytes, in the order red, green, blue.
+            depth: Registered to `color`, at any resolution. It is float metres, uint16
+                millimetres, or None.
+            intrinsics: Those of `color`.
+            groups: The class ids in each group count as one class, which has the first of them.
+
+        Returns:
+            Each pixel's class id and confidence, as height x width bytes.
         """
         frame = Frame(color, depth, intrinsics)
+        return self.decode(frame, self.probabilities(frame), groups=groups)
+
+    def probabilities(self, frame: Frame) -> Tensor:
+        """Check a frame, and run the network on it. This waits for a free lane.
+
+        Returns:
+            Rows x columns x classes in float32, which the caller owns. The grid is coarser than
+            the frame, and covers the same view. The tensor is on `device`, except that an ONNX
+            model's is always on the CPU.
+        """
         check_frame(frame)
-        merging = plan_merging(self.classes, groups)
         with self._lane() as lane, _explaining_gpu_memory():
-            runtime = lane(cell_grid(*frame.size, self.detail))
-            self.runtime = runtime.name
-            decoded = runtime(frame, merging)
-        if not decoded.finite:
+            runtime = self._using(lane(cell_grid(*frame.size, self.detail)))
+            probabilities = runtime(frame)
+        # Softmax spreads one NaN or infinity over all classes, so one class tells.
+        if not math.isfinite(probabilities[..., 0].sum()):
             raise ModelError(
-                f"The model's output for this frame is not finite ({runtime.name}). "
+                f"The model's output for this frame is not finite ({self.runtime}). "
                 "Check the intrinsics, or train the model again with a lower learning rate."
             )
-        return Segmentation(decoded.images[0], decoded.images[1], self.classes)
+        stage_ended("network")
+        return probabilities
+
+    def decode(
+        self, frame: Frame, probabilities: Tensor, *, groups: Iterable[Iterable[int]] = ()
+    ) -> Segmentation:
+        """Turn a frame's probabilities into labels of the frame's size. This needs no lane.
+
+        Args:
+            frame: The frame that `probabilities` belong to.
+            probabilities: Rows x columns x classes, on a grid of any size. They are not changed.
+            groups: As in a call.
+        """
+        if probabilities.shape[2:] != (len(self.classes),) or not probabilities.numel():
+            raise InputError(
+                f"The probabilities have shape {tuple(probabilities.shape)}. "
+                f"Give rows x columns x {len(self.classes)}."
+            )
+        merging = plan_merging(self.classes, groups)
+        with _explaining_gpu_memory():
+            probabilities = probabilities.to(self._tensor_device, torch.float32)
+            labels, confidence = self._decoding(probabilities, merging, frame.size)
+        stage_ended("full-size labels")
+        return Segmentation(labels, confidence, self.classes)
+
+    def _using(self, runtime: Runtime) -> Runtime:
+        self.runtime_name, self.device = runtime.name, runtime.device
+        return runtime
 
     @contextmanager
     def _lane(self) -> Iterator[Lane]:
@@ -124,10 +188,10 @@ class Segmenter:
 
     def _network_lane(self, device: torch.device, threads: int | None, tuned: bool) -> Lane:
         self.model.network.to(device)
-        build = partial(choose_runtime, threads=threads) if tuned else PlainRuntime
+        build = partial(choose_runtime, threads=threads) if tuned else plain_runtime
         usual = cell_grid(3, 4, self.detail)
-        ready: dict[Size, Runtime] = {usual: build(self.model, usual)}
-        self.classes, self.runtime = self.model.classes, ready[usual].name
+        ready: dict[Size, Runtime] = {usual: self._using(build(self.model, usual))}
+        self.classes = self.model.classes
 
         @lru_cache(_KEPT_ASPECT_RATIOS)
         def lane(cells: Size) -> Runtime:
@@ -139,8 +203,8 @@ class Segmenter:
 
     def _onnx_lane(self, device: str, threads: int | None) -> Lane:
         model = load_onnx(self._path, threads)
-        runtime = choose_onnx_runtime(model, device)
-        self.classes, self.runtime, self.detail = model.classes, runtime.name, model.detail
+        runtime = self._using(choose_onnx_runtime(model, device))
+        self.classes, self.detail = model.classes, model.detail
 
         @lru_cache(_KEPT_ASPECT_RATIOS)
         def lane(cells: Size) -> Runtime:

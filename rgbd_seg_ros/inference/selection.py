@@ -1,28 +1,35 @@
 """Picks the fastest runtime that works on a model's device."""
 
 import logging
+from collections.abc import Callable, Mapping
 from functools import partial
 from importlib.util import find_spec
+from typing import TypeVar
 
 import torch
 
 from rgbd_seg_ros.geometry.pinhole import Size
 from rgbd_seg_ros.inference.compiled_cache import model_entry, remembering
+from rgbd_seg_ros.inference.decoding import Decoding, plain_decoding, tuned_decoding
 from rgbd_seg_ros.inference.processor import precisions, suits_int8_kernel
 from rgbd_seg_ros.inference.resources import limit_threads, trim_heap
-from rgbd_seg_ros.inference.runtimes.base import Builders, Runtime
-from rgbd_seg_ros.inference.runtimes.cpu import Encoder, torch_runtime
-from rgbd_seg_ros.inference.runtimes.cuda import CudaRuntime
-from rgbd_seg_ros.inference.runtimes.plain import PlainRuntime
-from rgbd_seg_ros.inference.self_check import SelfCheck
+from rgbd_seg_ros.inference.runtimes.base import Builders, EncoderKernel, Runtime
+from rgbd_seg_ros.inference.runtimes.pytorch import cpu_runtime, cuda_runtime, plain_runtime
+from rgbd_seg_ros.inference.self_check import check_decoding, runtime_check
 from rgbd_seg_ros.models.model_file import Model
 from rgbd_seg_ros.ops.kernels import has_triton
 
 _logger = logging.getLogger(__name__)
 
+Built = TypeVar("Built")
+
 
 def _openvino(
-    model: Model, cells: Size, threads: int | None, precision: str, encoder: Encoder | None = None
+    model: Model,
+    cells: Size,
+    threads: int | None,
+    precision: str,
+    encoder: EncoderKernel | None = None,
 ) -> Runtime:
     from rgbd_seg_ros.inference.runtimes.openvino.runtime import openvino_runtime
 
@@ -30,10 +37,10 @@ def _openvino(
 
 
 def _torch(
-    model: Model, cells: Size, threads: int | None, encoder: Encoder | None = None
+    model: Model, cells: Size, threads: int | None, encoder: EncoderKernel | None = None
 ) -> Runtime:
     limit_threads(threads)
-    return torch_runtime(model, cells, encoder)
+    return cpu_runtime(model, cells, encoder)
 
 
 def _with_int8_kernel(model: Model, cells: Size, threads: int | None, openvino: bool) -> Runtime:
@@ -52,7 +59,7 @@ def tuned_runtimes(model: Model, cells: Size, threads: int | None) -> Builders:
     if model.network.mean.is_cuda:
         return {
             f"CUDA graph{' with Triton' * triton}": partial(
-                CudaRuntime, model, cells, triton=triton
+                cuda_runtime, model, cells, triton=triton
             )
             for triton in ((True, False) if has_triton() else (False,))
         }
@@ -66,11 +73,9 @@ def tuned_runtimes(model: Model, cells: Size, threads: int | None) -> Builders:
 
 
 def choose_runtime(model: Model, cells: Size, threads: int | None) -> Runtime:
-    plain = PlainRuntime(model, cells)
+    plain = plain_runtime(model, cells)
     # The float network is slow, and its pass would be the process's peak of memory.
-    check = SelfCheck(
-        remembering(model_entry(model, cells), plain.probabilities), model.classes, cells
-    )
+    check = runtime_check(remembering(model_entry(model, cells), plain), cells)
     trim_heap()
     runtime = first_that_works(tuned_runtimes(model, cells, threads), check) or plain
     model.unload_encoder()
@@ -78,16 +83,22 @@ def choose_runtime(model: Model, cells: Size, threads: int | None) -> Runtime:
     return runtime
 
 
-def first_that_works(builders: Builders, check: SelfCheck) -> Runtime | None:
+def choose_decoding(device: torch.device) -> Decoding:
+    builders = {"tuned decoding": partial(tuned_decoding, device)}
+    return first_that_works(builders, partial(check_decoding, device=device)) or plain_decoding
+
+
+def first_that_works(
+    builders: Mapping[str, Callable[[], Built]], check: Callable[[Built], None]
+) -> Built | None:
     for name, build in builders.items():
         try:
-            runtime = build()
-            check(runtime)
+            check(built := build())
         except torch.cuda.OutOfMemoryError:
             raise  # A slower path needs more, and would be kept after memory is free again.
         except Exception as error:  # Whatever a driver or compiler raises, a slower path may work.
             reason = " ".join(str(error).split())[:300] or type(error).__name__
             _logger.warning("The %s path gives way to a slower one: %s", name, reason)
         else:
-            return runtime
+            return built
     return None

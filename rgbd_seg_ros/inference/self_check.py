@@ -4,22 +4,20 @@ from collections.abc import Callable
 
 import cv2
 import numpy as np
-from numpy.typing import NDArray
+import torch
+from torch import Tensor
 
-from rgbd_seg_ros.core.classes import ClassTable
 from rgbd_seg_ros.core.frames import Frame
 from rgbd_seg_ros.core.intrinsics import Intrinsics
 from rgbd_seg_ros.geometry.pinhole import Size
+from rgbd_seg_ros.inference.decoding import Decoding, Merging, plain_decoding
 from rgbd_seg_ros.inference.runtimes.base import Runtime
 
 _PIXELS_PER_CELL = 20
-_STRIDE = 4
+_PROBE_MERGING = Merging(np.arange(4), np.array([0, 10, 20, 30], np.uint8))
 # In probability, averaged over the frame. int8 rounding stays under half of each.
 _MOST_REGRET = 0.04
 _MOST_CONFIDENCE_ERROR = 0.12
-
-Reference = Callable[[Frame], NDArray[np.float32]]
-"""Gives hxwxC probabilities."""
 
 
 class DisagreementError(Exception):
@@ -46,25 +44,27 @@ def probe_frame(size: Size) -> Frame:
     return Frame(color.clip(0, 255).astype(np.uint8), depth.astype(np.float32), camera)
 
 
-class SelfCheck:
-    def __init__(self, reference: Reference, classes: ClassTable, cells: Size) -> None:
-        self._frame = probe_frame((cells[0] * _PIXELS_PER_CELL, cells[1] * _PIXELS_PER_CELL))
-        planes = reference(self._frame).transpose(2, 0, 1)
-        enlarged = (cv2.resize(plane, self._frame.size[::-1]) for plane in planes)
-        self._expected = np.stack([plane[::_STRIDE, ::_STRIDE].copy() for plane in enlarged])
-        self._channels = classes.channels
+def runtime_check(reference: Callable[[Frame], Tensor], cells: Size) -> Callable[[Runtime], None]:
+    """Labels may differ where classes are nearly tied, so what counts is probability lost."""
+    frame = probe_frame((cells[0] * _PIXELS_PER_CELL, cells[1] * _PIXELS_PER_CELL))
+    expected = reference(frame).cpu()
 
-    def __call__(self, runtime: Runtime) -> None:
-        """Labels may differ where classes are nearly tied, so what counts is probability lost."""
-        decoded = runtime(self._frame)
-        if not decoded.finite:
+    def check(runtime: Runtime) -> None:
+        probabilities, best = runtime(frame).cpu(), expected.amax(-1, keepdim=True)
+        if not probabilities.isfinite().all():
             raise DisagreementError("its output is not finite")
-        labels, confidence = decoded.images[:, ::_STRIDE, ::_STRIDE]
-        best = self._expected.max(0)
-        chosen = np.take_along_axis(self._expected, self._channels[labels][None], 0)[0]
-        regret, error = (best - chosen).mean(), abs(confidence / 255 - best).mean()
+        confidence, channels = probabilities.max(-1, keepdim=True)
+        regret, error = (best - expected.gather(-1, channels)).mean(), abs(confidence - best).mean()
         if regret > _MOST_REGRET or error > _MOST_CONFIDENCE_ERROR:
             raise DisagreementError(
                 f"it disagrees with the plain path: its labels are {regret:.3f} less likely, "
                 f"and its confidence is off by {error:.3f}"
             )
+
+    return check
+
+
+def check_decoding(decoding: Decoding, device: torch.device) -> None:
+    arguments = torch.eye(4, device=device).view(2, 2, 4), _PROBE_MERGING, (6, 6)
+    if abs(decoding(*arguments).astype(int) - plain_decoding(*arguments)).max() > 1:
+        raise DisagreementError("it disagrees with the plain path")

@@ -69,6 +69,10 @@ class Network(nn.Module):
     def forward(self, color: Tensor, depth: Tensor, cameras: Tensor) -> Tensor:
         return self.outputs(Inputs(color, depth, cameras))[0]
 
+    def probabilities(self, inputs: Inputs) -> Tensor:
+        """Batch x rows x columns x classes, in float32."""
+        return self.outputs(inputs)[0].permute(0, 2, 3, 1).softmax(-1, torch.float32)
+
     def outputs(self, inputs: Inputs) -> list[Tensor]:
         """The logits, then in training any auxiliary ones."""
         color, geometry, cues = self.normalize(inputs.color), None, None

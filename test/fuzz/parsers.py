@@ -13,7 +13,7 @@ from tiny import CLASSES, block_frame, tiny_model
 from transports import compressed_depth, picture_file, zstd_transport
 
 from rgbd_seg_ros.annotation.class_list import read_class_list
-from rgbd_seg_ros.inference.runtimes.plain import PlainRuntime
+from rgbd_seg_ros.inference.runtimes.pytorch import plain_runtime
 from rgbd_seg_ros.messages.images import color_from_message, depth_from_message
 from rgbd_seg_ros.models.config import FusionConfig, ModelConfig
 from rgbd_seg_ros.models.model_file import HEADER, checksum, load_model, save_model
@@ -150,8 +150,7 @@ def model_file(random, folder):
         data = save(tensors, {HEADER: damaged_json(random, header)})
     (path := folder / "model.safetensors").write_bytes(data)
     model = load_model(path)
-    decoded = PlainRuntime(model, (3, 4))(FRAME)
-    assert set(decoded.images[0].flat) <= set(model.classes.ids)
+    assert plain_runtime(model, (3, 4))(FRAME).shape[2] == len(model.classes)
     assert model.network.temperature > 0
 
 

@@ -9,6 +9,7 @@ from devices import needs_cuda
 from rgbd_seg_ros import Segmenter
 from rgbd_seg_ros.bench.segmenter import bench_frame
 from rgbd_seg_ros.inference import selection
+from rgbd_seg_ros.inference.cuda_graph import CudaGraph
 from rgbd_seg_ros.models.catalog import shipped_models
 
 pytestmark = needs_cuda
@@ -72,3 +73,15 @@ def test_memory_is_flat_over_5000_frames():
     assert torch.cuda.memory_reserved() == on_device
     assert resident_bytes() - on_host < 20e6
     np.testing.assert_array_equal(last, first)
+
+
+@pytest.mark.parametrize("to_host", [False, True])
+def test_a_graph_follows_values_shapes_and_constants_and_its_results_stay(to_host):
+    device, checks = torch.device("cuda:0"), []
+    graph = CudaGraph(lambda a, b, by: [a * by + b, a.sum()], device, to_host=to_host)
+    for size, by in ((3, 2), (3, 2), (4, 2), (3, 5), (3, 2)):
+        a, b = torch.rand(size), torch.rand(size)
+        checks.append((graph(a.to(device), b.numpy(), by=by), [a * by + b, a.sum()]))
+    for results, expected in checks:
+        assert results[0].is_cuda != to_host
+        torch.testing.assert_close(results, expected, check_device=False)

@@ -10,8 +10,8 @@ from tiny import block_frame, tiny_model
 from rgbd_seg_ros.bench.segmenter import bench_frame
 from rgbd_seg_ros.inference import processor, selection
 from rgbd_seg_ros.inference.compiled_cache import model_entry
-from rgbd_seg_ros.inference.runtimes.plain import PlainRuntime
-from rgbd_seg_ros.inference.self_check import SelfCheck
+from rgbd_seg_ros.inference.runtimes.pytorch import plain_runtime
+from rgbd_seg_ros.inference.self_check import runtime_check
 from rgbd_seg_ros.models.catalog import find_model
 from rgbd_seg_ros.models.config import FusionConfig, ModelConfig
 from rgbd_seg_ros.models.model_file import load_model
@@ -30,15 +30,15 @@ def cache(tmp_path, monkeypatch):
 @pytest.mark.parametrize("name", ["dcanet", "zacn"])
 def test_every_cpu_path_gives_the_plain_labels(name):
     model, frame, cells = load_model(find_model(name)), bench_frame((480, 640)), (24, 32)
-    plain = PlainRuntime(model, cells)
-    expected, check = plain(frame).images, SelfCheck(plain.probabilities, model.classes, cells)
+    plain = plain_runtime(model, cells)
+    expected, check = plain(frame).max(-1), runtime_check(plain, cells)
     for path, build in selection.tuned_runtimes(model, cells, None).items():
         runtime = build()
         check(runtime)
-        labels, confidence = runtime(frame).images
+        confidence, labels = runtime(frame).max(-1)
         least = 0.97 if "int8" in path else 0.9999 if "fp32" in runtime.name else 0.99
-        assert (labels == expected[0]).mean() > least, path
-        assert np.abs(confidence.astype(int) - expected[1]).mean() < 200 * (1 - least), path
+        assert (labels == expected.indices).float().mean() > least, path
+        assert 255 * (confidence - expected.values).abs().mean() < 200 * (1 - least), path
 
 
 @pytest.mark.parametrize(
@@ -108,10 +108,10 @@ def test_a_path_that_fails_or_disagrees_gives_way_and_says_why(monkeypatch, capl
     def broken():
         raise RuntimeError("no such instruction")
 
-    paths = {"broken": broken, "wrong": lambda: PlainRuntime(other, CELLS)}
+    paths = {"broken": broken, "wrong": lambda: plain_runtime(other, CELLS)}
     monkeypatch.setattr(selection, "tuned_runtimes", lambda *_: paths)
     runtime = selection.choose_runtime(model, CELLS, None)
-    assert (runtime(block_frame(0)).images[0] == model.classes.ids[0]).all()
+    assert (runtime(block_frame(0)).argmax(-1) == 0).all()
     first, second = caplog.messages
     assert first == "The broken path gives way to a slower one: no such instruction"
     assert second.startswith("The wrong path gives way to a slower one: it disagrees")
@@ -130,7 +130,7 @@ def test_a_model_is_compiled_once_and_again_if_its_entry_is_damaged(cache, caplo
     model, frame = tiny_model(), block_frame(0)
 
     def labels_and_compilations():
-        images = selection.choose_runtime(model, CELLS, None)(frame).images
+        images = selection.choose_runtime(model, CELLS, None)(frame)
         return images.tolist(), caplog.text.count("Compiling")
 
     expected, _ = labels_and_compilations()
@@ -152,13 +152,13 @@ def test_an_operators_error_never_gives_an_earlier_frames_labels(
         raise raised
 
     runtime = selection.tuned_runtimes(tiny_model(), CELLS, threads)["OpenVINO fp32"]()
-    expected = runtime(block_frame(1)).images
+    expected = runtime(block_frame(1))
     runtime(block_frame(0))
     with monkeypatch.context() as patch:
         patch.setattr(sampling_cpu, "gather", fail)
         with pytest.raises(seen):
             runtime(block_frame(1))
-    np.testing.assert_array_equal(runtime(block_frame(1)).images, expected)
+    np.testing.assert_array_equal(runtime(block_frame(1)), expected)
 
 
 def test_the_cache_tells_weights_and_sizes_apart(cache):

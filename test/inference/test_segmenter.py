@@ -164,3 +164,16 @@ def test_running_out_of_gpu_memory_names_the_cure_and_the_next_frame_works(frame
         patch.setattr(segmenter.model.network, "outputs", exhausted)
         segmenter(frame.color, None, frame.intrinsics)
     assert segmenter(frame.color, None, frame.intrinsics).labels.shape == frame.size
+
+
+def test_the_two_stages_give_a_calls_labels_and_the_caller_owns_the_probabilities(segmenter, frame):
+    probabilities = segmenter.probabilities(frame)
+    assert (probabilities.shape, probabilities.dtype) == ((96, 128, 40), torch.float32)
+    assert segmenter.runtime == f"{segmenter.runtime_name} on {probabilities.device}"
+    expected = segmenter(frame.color, frame.depth, frame.intrinsics, groups=[[5, 7]])
+    segmenter(frame.color[::-1], None, frame.intrinsics)
+    result = segmenter.decode(frame, probabilities, groups=[[5, 7]])
+    np.testing.assert_array_equal(result.labels, expected.labels)
+    np.testing.assert_array_equal(result.confidence, expected.confidence)
+    with pytest.raises(InputError, match="rows x columns x 40"):
+        segmenter.decode(frame, probabilities.permute(2, 0, 1))

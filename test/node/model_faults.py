@@ -8,12 +8,11 @@ from node.harness import messages_of
 # A frame's top left corner says what is to go wrong with it.
 FAULTS = """
 import time, numpy, torch
-from functools import partial
-from rgbd_seg_ros.inference.runtimes import cpu
+from rgbd_seg_ros.inference.runtimes.base import Runtime
 
-def with_faults(predict, inputs):
-    probabilities = predict(inputs)
-    match inputs.color[0, :, 0, 0].tolist():
+def with_faults(runtime, frame):
+    probabilities = runtime.run(frame)
+    match frame.color[0, 0].tolist():
         case [1, 1, 1]:
             raise torch.cuda.OutOfMemoryError
         case [2, 2, 2]:
@@ -22,8 +21,7 @@ def with_faults(predict, inputs):
             time.sleep(0.3)
     return probabilities
 
-real = cpu.CpuRuntime.__init__
-cpu.CpuRuntime.__init__ = lambda *given: real(*given[:-1], partial(with_faults, given[-1]))
+Runtime.__call__ = with_faults
 """
 
 

@@ -32,4 +32,4 @@ class Graph(nn.Module):
         taps = None if encoded is None else list(encoded.chunk(len(TAPPED_BLOCKS)))
         # TensorRT can do nothing with bytes but cast them.
         inputs = Inputs(color.float().permute(0, 3, 1, 2), depth, camera, taps)
-        return self.network.outputs(inputs)[0].permute(0, 2, 3, 1).softmax(-1)
+        return self.network.probabilities(inputs)

@@ -6,15 +6,13 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 import onnxruntime as ort
-from numpy.typing import NDArray
+import torch
 
 from rgbd_seg_ros.core.classes import ClassTable
 from rgbd_seg_ros.core.errors import InputError, ModelError
 from rgbd_seg_ros.geometry.pinhole import Size
-from rgbd_seg_ros.inference.runtimes.base import Builders, Runtime
-from rgbd_seg_ros.inference.runtimes.cpu import CpuRuntime
+from rgbd_seg_ros.inference.runtimes.base import Builders, Runtime, on_host
 from rgbd_seg_ros.models.model_file import parse_header
 from rgbd_seg_ros.models.network import Inputs
 from rgbd_seg_ros.system.cache import CacheEntry
@@ -43,7 +41,7 @@ class OnnxModel:
         except Exception as error:  # ONNX Runtime's errors share no narrower base.
             reason = " ".join(str(error).split())
             raise ModelError(f"Cannot load {path}: {reason} Copy or export it again.") from error
-        self.on_cpu = self._runtime(session, "CPU fp32 on cpu")
+        self.on_cpu = self._runtime(session, "CPU fp32", "cpu")
 
     def warn_if_stretched(self, cells: Size) -> None:
         if cells != self.cells:
@@ -64,7 +62,7 @@ class OnnxModel:
         if _CUDA in ort.get_available_providers():
             paths["CUDA fp32"] = [cuda]
         return {
-            name: partial(self._gpu_runtime, providers, f"{name} on cuda:{index}")
+            name: partial(self._gpu_runtime, providers, name, f"cuda:{index}")
             for name, providers in paths.items()
         }
 
@@ -76,22 +74,22 @@ class OnnxModel:
             return {}
         return {"trt_engine_cache_enable": True, "trt_engine_cache_path": str(folder)}
 
-    def _gpu_runtime(self, providers: Providers, name: str) -> Runtime:
-        _logger.info("Starting %s. The first start can take minutes.", name)
+    def _gpu_runtime(self, providers: Providers, name: str, device: str) -> Runtime:
+        _logger.info("Starting %s on %s. The first start can take minutes.", name, device)
         session = self._session(providers)
         if session.get_providers()[0] != providers[0][0]:  # It falls back by itself.
             raise InputError("ONNX Runtime could not start it")
-        return self._runtime(session, name)
+        return self._runtime(session, name, device)
 
     def _session(self, providers: Providers) -> Any:
         return ort.InferenceSession(self._path, self._options, providers)
 
-    def _runtime(self, session: Any, name: str) -> CpuRuntime:
-        def predict(inputs: Inputs) -> NDArray[np.float32]:
+    def _runtime(self, session: Any, name: str, device: str) -> Runtime:
+        def predict(inputs: Inputs) -> torch.Tensor:
             color = inputs.color.permute(0, 2, 3, 1).contiguous()
             arrays = {"color": color, "depth": inputs.depth, "camera": inputs.cameras}
-            return np.asarray(session.run(None, {k: v.numpy() for k, v in arrays.items()})[0][0])
+            return torch.tensor(session.run(None, {k: v.numpy() for k, v in arrays.items()})[0][0])
 
         color, depth, _ = (given.shape for given in session.get_inputs())
         sizes = (color[1], color[2]), (depth[2], depth[3])
-        return CpuRuntime(self.classes, sizes, f"ONNX Runtime {name}", predict)
+        return Runtime(f"ONNX Runtime {name}", device, on_host(predict, *sizes))

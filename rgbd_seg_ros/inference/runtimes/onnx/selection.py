@@ -8,7 +8,7 @@ from rgbd_seg_ros.core.errors import InputError, ModelError
 from rgbd_seg_ros.inference.resources import parse_device
 from rgbd_seg_ros.inference.runtimes.base import Runtime
 from rgbd_seg_ros.inference.selection import first_that_works
-from rgbd_seg_ros.inference.self_check import SelfCheck
+from rgbd_seg_ros.inference.self_check import runtime_check
 
 if TYPE_CHECKING:
     from rgbd_seg_ros.inference.runtimes.onnx.runtime import OnnxModel
@@ -29,9 +29,7 @@ def choose_onnx_runtime(model: "OnnxModel", device: str) -> Runtime:
     kind, index = parse_device(device)
     on_gpu = None
     if kind != "cpu" and (builders := model.gpu_runtimes(index)):
-        on_gpu = first_that_works(
-            builders, SelfCheck(model.on_cpu.probabilities, model.classes, model.cells)
-        )
+        on_gpu = first_that_works(builders, runtime_check(model.on_cpu, model.cells))
     if kind == "cuda" and on_gpu is None:
         raise InputError(
             f"device is {device!r}, but ONNX Runtime cannot use that GPU. Use auto or cpu, or "

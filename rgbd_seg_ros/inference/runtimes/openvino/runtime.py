@@ -3,11 +3,10 @@
 from collections.abc import Callable
 from typing import Any
 
-import numpy as np
-from numpy.typing import NDArray
+import torch
 
 from rgbd_seg_ros.geometry.pinhole import Size
-from rgbd_seg_ros.inference.runtimes.cpu import CpuRuntime, Encoder
+from rgbd_seg_ros.inference.runtimes.base import EncoderKernel, Runtime, on_host
 from rgbd_seg_ros.inference.runtimes.openvino.compiling import compiled_graphs
 from rgbd_seg_ros.models.model_file import Model
 from rgbd_seg_ros.models.network import Inputs
@@ -19,24 +18,20 @@ def openvino_runtime(
     cells: Size,
     precision: str,
     threads: int | None,
-    encoder: Encoder | None = None,
-) -> CpuRuntime:
+    encoder: EncoderKernel | None = None,
+) -> Runtime:
     graphs = compiled_graphs(model, cells, precision, threads, encoded=bool(encoder))
     geometry, features = map(_as_function, graphs)
 
-    def predict(inputs: Inputs) -> NDArray[np.float32]:
+    def predict(inputs: Inputs) -> torch.Tensor:
         _, *derived = geometry([inputs.depth.numpy(), inputs.cameras.numpy()]).values()
         stage_ended("geometry")
         color = inputs.color.permute(0, 2, 3, 1).numpy()
         encoded = [encoder(color[0])] if encoder else []
-        return np.asarray(features([color, *encoded, *derived])[0][0])
+        return torch.from_numpy(features([color, *encoded, *derived])[0][0].copy())
 
-    return CpuRuntime(
-        model.classes,
-        model.network.input_sizes(cells),
-        f"{'Numba int8 and ' * bool(encoder)}OpenVINO {precision} on cpu",
-        predict,
-    )
+    name = f"{'Numba int8 and ' * bool(encoder)}OpenVINO {precision}"
+    return Runtime(name, "cpu", on_host(predict, *model.network.input_sizes(cells)))
 
 
 def _as_function(compiled: Any) -> Callable[[list[Any]], Any]:

@@ -1,4 +1,4 @@
-"""`postprocess.Decoder` in Numba, without ever enlarging all the classes."""
+"""`decoding.decode` in Numba, without ever enlarging all the classes."""
 
 import numpy as np
 from numpy.typing import NDArray
@@ -86,7 +86,7 @@ def _line(
 
 
 @kernel()
-def merge_on_cpu(probabilities: Array, sums: Array, count: int) -> Array:
+def _merge(probabilities: Array, sums: Array, count: int) -> Array:
     height, width, classes = probabilities.shape
     merged = np.zeros((height, width, count), np.float32)
     for row in range(height):
@@ -96,10 +96,10 @@ def merge_on_cpu(probabilities: Array, sums: Array, count: int) -> Array:
     return merged
 
 
-def decode_on_cpu(
-    probabilities: NDArray[np.float32], ids: NDArray[np.uint8], size: Size
-) -> NDArray[np.uint8]:
-    """`probabilities` is hxwxC."""
+def decode_on_cpu(probabilities: Array, sums: Array, ids: Array, size: Size) -> NDArray[np.uint8]:
+    probabilities = np.ascontiguousarray(probabilities)
+    if len(ids) < len(sums):
+        probabilities = _merge(probabilities, sums, len(ids))
     decoded = np.empty((2, *size), np.uint8)
-    _decode(np.ascontiguousarray(probabilities), ids, decoded[0], decoded[1])
+    _decode(probabilities, ids, decoded[0], decoded[1])
     return decoded

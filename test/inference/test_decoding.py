@@ -6,43 +6,39 @@ from hypothesis import strategies as st
 
 from rgbd_seg_ros.core.errors import InputError
 from rgbd_seg_ros.core.nyudv2 import NYUDV2_CLASSES
-from rgbd_seg_ros.inference import postprocess
-from rgbd_seg_ros.inference.merging import plan_merging
-from rgbd_seg_ros.inference.postprocess_cpu import decode_on_cpu, merge_on_cpu
+from rgbd_seg_ros.inference import decoding
+from rgbd_seg_ros.inference.decoding import Merging, plain_decoding, plan_merging, tuned_decoding
 
+on_cpu = tuned_decoding(torch.device("cpu"))
 sizes = st.tuples(st.integers(1, 40), st.integers(1, 40))
 
 
 @given(source=sizes, target=sizes, classes=st.sampled_from([1, 3, 40, 255]), seed=st.integers(0, 9))
 def test_the_fused_kernel_gives_the_reference_labels(source, target, classes, seed):
     torch.manual_seed(seed)
-    probabilities = (3 * torch.randn(1, classes, *source)).softmax(1)
-    ids = torch.randperm(255)[:classes].byte()
-    expected = postprocess.decode(probabilities, ids, target).numpy()
-    decoded = decode_on_cpu(probabilities[0].permute(1, 2, 0).numpy(), ids.numpy(), target)
+    probabilities = (3 * torch.randn(1, classes, *source)).softmax(1)[0].permute(1, 2, 0)
+    merging = Merging(np.arange(classes), torch.randperm(255)[:classes].byte().numpy())
+    expected, decoded = (each(probabilities, merging, target) for each in (plain_decoding, on_cpu))
     np.testing.assert_array_equal(decoded[0], expected[0])
     np.testing.assert_allclose(decoded[1].astype(int), expected[1], atol=1)
 
 
 def test_a_huge_frame_is_decoded_a_few_classes_at_a_time(monkeypatch):
-    probabilities, ids = torch.randn(1, 10, 6, 8).softmax(1), torch.arange(10, 20).byte()
-    at_once = postprocess.decode(probabilities, ids, (30, 40))
-    monkeypatch.setattr(postprocess, "_MOST_VALUES", 3 * 30 * 40)
-    assert torch.equal(postprocess.decode(probabilities, ids, (30, 40)), at_once)
+    given = torch.randn(6, 8, 40).softmax(-1), plan_merging(NYUDV2_CLASSES), (30, 40)
+    at_once = plain_decoding(*given)
+    monkeypatch.setattr(decoding, "_MOST_VALUES", 3 * 30 * 40)
+    np.testing.assert_array_equal(plain_decoding(*given), at_once)
 
 
 def test_certainty_is_255():
-    decoded = decode_on_cpu(np.float32([[[0, 1]]]), np.uint8([4, 9]), (1, 2))
+    decoded = on_cpu(torch.tensor([[[0.0, 1]]]), Merging(np.arange(2), np.uint8([4, 9])), (1, 2))
     assert decoded.tolist() == [[[9, 9]], [[255, 255]]]
 
 
 def merged_both_ways(probabilities, groups):
     merging = plan_merging(NYUDV2_CLASSES, groups)
-    size = probabilities.shape[2:]
-    reference = postprocess.Decoder(NYUDV2_CLASSES, merging, probabilities)(probabilities, size)
-    by_pixel = probabilities[0].permute(1, 2, 0).numpy()
-    sums = merge_on_cpu(by_pixel, np.array(merging.sums), len(merging.ids))
-    return reference.numpy(), decode_on_cpu(sums, np.uint8(merging.ids), tuple(size))
+    given = probabilities[0].permute(1, 2, 0), merging, tuple(probabilities.shape[2:])
+    return plain_decoding(*given), on_cpu(*given)
 
 
 def test_a_chair_or_table_outweighs_a_floor_that_is_likelier_than_either():
