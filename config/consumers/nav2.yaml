@@ -7,9 +7,8 @@
 local_costmap:
   local_costmap:
     ros__parameters:
-      plugins: [semantic_layer, inflation_layer]
-      inflation_layer:
-        plugin: nav2_costmap_2d::InflationLayer
+      # Add semantic_layer to your own `plugins` list, after the obstacle or voxel layer and before
+      # the inflation layer. A list here would replace yours.
       semantic_layer:
         plugin: semantic_segmentation_layer::SemanticSegmentationLayer
         enabled: true
@@ -26,9 +25,11 @@ local_costmap:
           free:
             classes: [floor]
             base_cost: 0
-            max_cost: 0
+            # A tile goes to its first point, or to a later one with a higher max_cost. The ceiling
+            # comes first and counts as 0, so the floor needs 1 to clear the tile under it.
+            max_cost: 1
             mark_confidence: 0
-            samples_to_max_cost: 0
+            samples_to_max_cost: 1000000  # Never reached, so the floor's cost stays base_cost.
             dominant_priority: false
           blocked:
             classes: [person, obstacle]

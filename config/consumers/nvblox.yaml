@@ -6,3 +6,5 @@
 /**/nvblox_node:
   ros__parameters:
     use_segmentation: true
+    # nvblox stops on its first mask unless this is one of its two human types.
+    mapping_type: human_with_static_tsdf
