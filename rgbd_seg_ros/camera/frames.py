@@ -68,8 +68,6 @@ _NYUDV2_WIDTH = 640
 
 @dataclass(frozen=True)
 class CameraFrame(Frame):
-    calibrated: bool
-    """False where `intrinsics` are a guess. There is no depth then."""
     depth_problem: str = ""
     """Why there is no depth, and the cure."""
 

@@ -1,27 +1,52 @@
 """What goes into a model and what comes out."""
 
-from dataclasses import dataclass
+from dataclasses import KW_ONLY, dataclass
 
 import numpy as np
 from numpy.typing import NDArray
 
 from rgbd_seg_ros.core.classes import ClassTable
 from rgbd_seg_ros.core.depth import Depth
-from rgbd_seg_ros.core.errors import InputError
+from rgbd_seg_ros.core.errors import Fault, InputError
 from rgbd_seg_ros.core.intrinsics import Intrinsics
 
 MAX_SIDE = 8192
 _ASPECT_TOLERANCE = 0.02
 
 
+Pose = NDArray[np.float64]
+"""4x4. It takes points from a child frame to its parent."""
+
+
 @dataclass(frozen=True)
 class Frame:
+    """One moment of one camera.
+
+    Args:
+        color: Height x width x 3, uint8 RGB.
+        depth: uint16 millimetres or float metres, registered to `color`, at any size. Or None.
+        intrinsics: Those of `color`.
+        stamp: When it was taken, in nanoseconds. 0 is unknown.
+        mount: The pose of the optical frame in the robot's upright base frame, if it is known.
+        pose: The pose of the optical frame in a fixed, upright frame such as odom.
+
+    Example:
+        >>> frame = Frame(color, depth, Intrinsics(525, 525, 319.5, 239.5), stamp=time.time_ns())
+    """
+
     color: NDArray[np.uint8]
-    """Height x width x RGB."""
     depth: Depth | None
-    """Registered to `color`."""
     intrinsics: Intrinsics
-    """Those of `color`."""
+    _: KW_ONLY
+    stamp: int = 0
+    mount: Pose | None = None
+    pose: Pose | None = None
+    calibrated: bool = True
+    """False where `intrinsics` are a guess. There is no depth then."""
+    body_axes: bool = False
+    """Whether 3D outputs have x forward, y left and z up, and not the optical frame's axes."""
+    faults: tuple[Fault, ...] = ()
+    """What went wrong as the frame was read, such as the reason why it has no depth."""
 
     @property
     def size(self) -> tuple[int, int]:
@@ -37,6 +62,8 @@ class LabelledFrame(Frame):
 
 @dataclass(frozen=True)
 class Segmentation:
+    """One frame's labels, with the table that names them."""
+
     labels: NDArray[np.uint8]
     """Class ids at the colour image's size."""
     confidence: NDArray[np.uint8]
@@ -52,10 +79,15 @@ def check_sides(width: int, height: int, kind: str) -> None:
         raise InputError(f"{image} is too large. Use at most {MAX_SIDE} pixels a side.")
 
 
-def check_same_view(frame: Frame, depth: Depth, cure: str) -> None:
+def same_shape(frame: Frame, depth: Depth) -> bool:
     (height, width), (depth_height, depth_width) = frame.size, depth.shape
-    if abs(depth_width * height / (depth_height * width) - 1) > _ASPECT_TOLERANCE:
+    return bool(abs(depth_width * height / (depth_height * width) - 1) <= _ASPECT_TOLERANCE)
+
+
+def check_same_view(frame: Frame, depth: Depth, fix: str) -> None:
+    if not same_shape(frame, depth):
+        (height, width), (depth_height, depth_width) = frame.size, depth.shape
         raise InputError(
             f"Depth is {depth_width}x{depth_height} and colour {width}x{height}, so they cannot "
-            f"show the same view. {cure}"
+            f"show the same view. {fix}"
         )

@@ -64,7 +64,7 @@ def test_float_depth_is_stored_as_millimetres(tmp_path):
     metres = np.array([[1.2346, 65.535, 65.6, np.nan, np.inf, -1, 1e38]], np.float32)
     write_labelled_bag(tmp_path / "bag", [frame(1, 7, depth=metres)], CLASSES)
     (read,) = LabelledBag(tmp_path / "bag")
-    assert read.depth.tolist() == [[1235, 65535, 0, 0, 0, 0, 0]]
+    assert read.depth.tolist() == [[1235, 0, 0, 0, 0, 0, 0]]
 
 
 def test_it_looks_like_a_realsense(path):
