@@ -15,6 +15,8 @@ from rgbd_seg_ros.core.errors import DataError
 
 
 class Recording:
+    """A bag's topics and messages. `open_recording` makes one."""
+
     def __init__(self, path: Path, scratch: Path) -> None:
         self.path = path
         self.damage: dict[Path, str] = {}
@@ -46,8 +48,8 @@ class Recording:
         for file, storage in self._storages.items():
             wanted = {each.id: each for each in self._connections(file) if each.topic in topics}
             try:
-                for connection, time, data in storage.read(wanted.values()) if wanted else ():
-                    yield Record(wanted[connection.id], time, data)
+                for id_, time, data in storage.read(wanted) if wanted else ():
+                    yield Record(wanted[id_], time, data)
             except Exception as error:  # Parsers meet damage with errors of every kind.
                 self.damage.setdefault(file, f"{file} is damaged part of the way ({error}).")
 
@@ -76,5 +78,11 @@ class Recording:
 
 @contextmanager
 def open_recording(path: Path) -> Iterator[Recording]:
+    """Open a bag's folder, or one .db3, .mcap or .bag file. Nothing in it is changed.
+
+    Example:
+        with open_recording(Path("run1")) as recording:
+            images = [decode(record) for record in recording.records(["/camera/image_raw"])]
+    """
     with tempfile.TemporaryDirectory(prefix="rgbd-seg-") as scratch:
         yield Recording(path, Path(scratch))

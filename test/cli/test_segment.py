@@ -167,3 +167,13 @@ def test_a_full_disk_leaves_nothing(command, quick, bag, expected, output):
         resource.setrlimit(resource.RLIMIT_FSIZE, before)
     assert "free space" in said
     assert list(bag.parent.iterdir()) == [bag]
+
+
+def test_every_whole_frame_of_a_cut_db3_is_labelled(command, quick, tmp_path):
+    bag = write_ros2(tmp_path / "bag", camera_events(4, (480, 640)))
+    stored = (bag / "bag.db3").read_bytes()
+    (bag / "bag.db3").write_bytes(stored[: int(0.8 * len(stored))])
+    assert "cut short" in command("segment", bag, tmp_path / "out", *quick)
+    labels = read_topic(tmp_path / "out", "/segmentation/label")
+    assert [each.header for each in labels] == [each.header for each in read_topic(bag, COLOR)]
+    assert len(labels) == 3

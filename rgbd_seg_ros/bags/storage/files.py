@@ -4,7 +4,6 @@ import re
 import shlex
 import tempfile
 from contextlib import suppress
-from dataclasses import replace
 from pathlib import Path, PurePath
 
 import yaml
@@ -74,8 +73,8 @@ def bag_files(path: Path) -> list[Path]:
         return listed
     if not (files := _files_in(path)):
         inner = ", ".join(map(str, inner_bags(path)))
-        cure = f"Give one of: {inner}." if inner else "Give a bag's folder or file."
-        raise DataError(f"{path} holds no .db3, .mcap or .bag file. {cure}")
+        advice = f"Give one of: {inner}." if inner else "Give a bag's folder or file."
+        raise DataError(f"{path} holds no .db3, .mcap or .bag file. {advice}")
     if len({re.sub(r"\d+|\.zstd$|\.active$", "", file.name) for file in files}) > 1:
         raise DataError(f"{path} holds several bags. Give one of: {', '.join(map(str, files))}.")
     return files
@@ -93,7 +92,7 @@ def open_file(path: Path, scratch: Path) -> Storage:
             target.write(block)
         whole = True
     storage = opener(unpacked, scratch)
-    return storage if whole else replace(storage, cut=True)
+    return storage if whole else storage._replace(cut=True)
 
 
 def repair_command(path: Path) -> str:

@@ -1,56 +1,111 @@
 """.mcap files."""
 
-import os
+import io
 import struct
-from collections.abc import Collection, Iterator
-from copy import copy
+import zlib
+from collections import Counter
+from collections.abc import Collection, Iterator, Mapping
 from pathlib import Path
 from typing import BinaryIO
 
+from mcap.data_stream import ReadDataStream
+from mcap.opcode import Opcode
+from mcap.reader import SeekingReader
+from mcap.records import Channel, Chunk, Message, Schema
+from mcap.summary import Summary
 from rosbags.interfaces import Connection
-from rosbags.rosbag2.storage_mcap import McapReader
 
-from rgbd_seg_ros.bags.storage.base import Storage
+from rgbd_seg_ros.bags.storage.base import Messages, Storage, decompress_start, ros2_connection
 
 _MAGIC = b"\x89MCAP0\r\n"
-_RECORD = struct.Struct("<BQ")  # Its kind and its length.
+_PREFIX = struct.Struct("<BQ")  # A record's opcode and length.
 
 
 def open_mcap(path: Path, scratch: Path) -> Storage:
-    reader = McapReader(path)
+    index = None
     with path.open("rb") as file:
-        starts_well = file.read(len(_MAGIC)) == _MAGIC
-        size = file.seek(-len(_MAGIC), os.SEEK_END) + len(_MAGIC)
-        cut = starts_well and file.read() != _MAGIC
-        if cut:
-            # rosbags scans a file that has no index, once it knows where to stop.
-            reader.bio, reader.data_start = file, len(_MAGIC)
-            reader.data_end = _end_of_whole_records(file, size)
-            reader.meta_scan()
-        else:
-            reader.open()
-    assert reader.bio is not None
-    assert reader.statistics is not None
-    reader.bio.close()
-    counts = reader.statistics.channel_message_counts
+        reader = SeekingReader(file)
+        file.seek(-len(_MAGIC), io.SEEK_END)
+        if not (cut := file.read() != _MAGIC):
+            index = reader.get_summary()
+    if not (index and index.statistics and index.schemas and index.chunk_indexes):
+        return _without_index(path, cut)
+    channels = index.channels
 
-    def read(wanted: Collection[Connection]) -> Iterator[tuple[Connection, int, bytes]]:
-        cursor = copy(reader)
-        indexed = any(chunk.channel_count for chunk in reader.chunks)
-        with path.open("rb") as cursor.bio:
-            yield from cursor.messages(wanted) if indexed else cursor.messages_scan(wanted)
+    def read(ids: Collection[int]) -> Messages:
+        with path.open("rb") as file:
+            topics = {channels[id_].topic for id_ in ids}
+            for _, _, message in SeekingReader(file, validate_crcs=True).iter_messages(topics):
+                if message.channel_id in ids:
+                    yield message.channel_id, message.log_time, message.data
 
-    connections = [each._replace(msgcount=counts.get(each.id, 0)) for each in reader.connections]
-    return Storage(connections, read, cut)
+    return Storage(_connections(index, index.statistics.channel_message_counts), read)
 
 
-def _end_of_whole_records(file: BinaryIO, size: int) -> int:
-    end = len(_MAGIC)
-    while end + _RECORD.size <= size:
+def _without_index(path: Path, cut: bool) -> Storage:
+    found, counts = Summary(), Counter[int]()
+    try:
+        for record in _records(path):
+            if isinstance(record, Message):
+                counts[record.channel_id] += 1
+            elif isinstance(record, Channel):
+                found.channels[record.id] = record
+            else:
+                found.schemas[record.id] = record
+    except Exception:  # Parsers meet damage with errors of every kind.
+        cut = True
+
+    def read(ids: Collection[int]) -> Messages:
+        for record in _records(path):
+            if isinstance(record, Message) and record.channel_id in ids:
+                yield record.channel_id, record.log_time, record.data
+
+    return Storage(_connections(found, counts), read, cut)
+
+
+def _connections(index: Summary, counts: Mapping[int, int]) -> list[Connection]:
+    return [
+        ros2_connection(
+            channel.id,
+            channel.topic,
+            schema.name,
+            channel.message_encoding,
+            channel.metadata.get("offered_qos_profiles", ""),
+            definition=(schema.encoding, schema.data),
+            count=counts.get(channel.id, 0),
+        )
+        for channel in index.channels.values()
+        if (schema := index.schemas.get(channel.schema_id))
+    ]
+
+
+def _records(path: Path) -> Iterator[Schema | Channel | Message]:
+    """The mcap package's own stream drops all of a cut chunk, whole messages included."""
+    with path.open("rb") as file:
+        file.seek(len(_MAGIC))
+        yield from _records_in(file, path.stat().st_size)
+
+
+def _records_in(file: BinaryIO, size: int) -> Iterator[Schema | Channel | Message]:
+    stream = ReadDataStream(file)
+    # After a power cut, a file can end in zeros.
+    while len(prefix := file.read(_PREFIX.size)) == _PREFIX.size and prefix[0]:
+        opcode, length = _PREFIX.unpack(prefix)
+        end = file.tell() + length
+        if opcode == Opcode.CHUNK:
+            chunk = Chunk.read(stream)
+            data = decompress_start(chunk.compression, chunk.data)
+            if (
+                end <= size
+                and chunk.uncompressed_crc
+                and chunk.uncompressed_crc != zlib.crc32(data)
+            ):
+                raise ValueError("a chunk's checksum is wrong")
+            yield from _records_in(io.BytesIO(data), len(data))
+        elif end > size:
+            return
+        elif opcode == Opcode.MESSAGE:
+            yield Message.read(stream, length)
+        elif opcode in (Opcode.SCHEMA, Opcode.CHANNEL):
+            yield (Schema if opcode == Opcode.SCHEMA else Channel).read(stream)
         file.seek(end)
-        kind, length = _RECORD.unpack(file.read(_RECORD.size))
-        # After a power cut, a file can end in zeros.
-        if not kind or end + _RECORD.size + length > size:
-            break
-        end += _RECORD.size + length
-    return end

@@ -1,96 +1,101 @@
 """ROS 1's .bag files."""
 
 import io
-import os
+import struct
 from collections import Counter
 from collections.abc import Collection, Iterator
 from contextlib import suppress
-from copy import copy
 from pathlib import Path
 from typing import BinaryIO
 
-from rosbags.interfaces import Connection
-from rosbags.rosbag1.reader import (
-    Header,
-    Reader,
-    ReaderError,
-    RecordType,
-    decompressors,
-    read_bytes,
-    read_uint32,
+from rosbags.interfaces import (
+    Connection,
+    ConnectionExtRosbag1,
+    MessageDefinition,
+    MessageDefinitionFormat,
 )
+from rosbags.rosbag1 import Reader, ReaderError
 
-from rgbd_seg_ros.bags.storage.base import Storage
+from rgbd_seg_ros.bags.storage.base import Messages, Storage, decompress_start
 
 _MAGIC = b"#ROSBAG V2.0\n"
+_MESSAGE, _CHUNK, _CONNECTION = b"\x02", b"\x05", b"\x07"
 
 
 def open_ros1(path: Path, scratch: Path) -> Storage:
-    reader = Reader(path)
+    def read(ids: Collection[int]) -> Messages:
+        with Reader(path) as own:
+            wanted = [each for each in own.connections if each.id in ids]
+            yield from ((each.id, time, data) for each, time, data in own.messages(wanted))
+
     try:
-        reader.open()
+        with Reader(path) as reader:
+            return Storage(list(reader.connections), read)
     except ReaderError:
         if (storage := _without_index(path)).connections:
             return storage
         raise
-    assert reader.bio is not None
-    reader.bio.close()
-
-    def read(wanted: Collection[Connection]) -> Iterator[tuple[Connection, int, bytes]]:
-        cursor = copy(reader)
-        cursor.current_chunk = (-1, io.BytesIO())
-        with path.open("rb") as cursor.bio:
-            yield from cursor.messages(wanted)
-
-    return Storage(reader.connections, read)
 
 
 def _without_index(path: Path) -> Storage:
     """The index comes last, so a cut file is read from its start, a record at a time."""
-    parser = Reader(path)
-    connections: dict[int, Connection] = {}
-    counts: Counter[int] = Counter()
-    for header, record, _ in _records(path):
-        if header.get_uint8("op") == RecordType.MSGDATA:
-            counts[header.get_uint32("conn")] += 1
+    described, counts = {}, Counter[int]()
+    for id_, header, data in _records(path):
+        if header["op"] == _MESSAGE:
+            counts[id_] += 1
         else:
-            parser.bio = io.BytesIO(record)
-            connections[header.get_uint32("conn")] = parser.read_connection()
+            described[id_] = _fields(data) | header
 
-    def read(wanted: Collection[Connection]) -> Iterator[tuple[Connection, int, bytes]]:
-        by_id = {connection.id: connection for connection in wanted}
-        for header, _, data in _records(path):
-            connection = by_id.get(header.get_uint32("conn"))
-            if connection and header.get_uint8("op") == RecordType.MSGDATA:
-                yield connection, header.get_time("time"), data
+    def read(ids: Collection[int]) -> Messages:
+        for id_, header, data in _records(path):
+            if header["op"] == _MESSAGE and id_ in ids:
+                seconds, nanoseconds = struct.unpack("<II", header["time"])
+                yield id_, seconds * 10**9 + nanoseconds, data
 
-    counted = [each._replace(msgcount=counts[id_]) for id_, each in connections.items()]
-    return Storage(counted, read, cut=True)
+    connections = [
+        Connection(
+            id_,
+            fields["topic"].decode(),
+            fields["type"].decode().replace("/", "/msg/"),
+            MessageDefinition(MessageDefinitionFormat.MSG, fields["message_definition"].decode()),
+            fields["md5sum"].decode(),
+            counts[id_],
+            ConnectionExtRosbag1(None, int(fields.get("latching") == b"1")),
+            None,
+        )
+        for id_, fields in described.items()
+    ]
+    return Storage(connections, read, cut=True)
 
 
-def _records(path: Path) -> Iterator[tuple[Header, bytes, bytes]]:
-    """Messages and connections, until the file ends: header, all of a connection, and data."""
-    # bz2 and lz4 raise the last three for a chunk that was never finished.
-    with path.open("rb") as file, suppress(ReaderError, ValueError, OSError, RuntimeError):
+def _records(path: Path) -> Iterator[tuple[int, dict[str, bytes], bytes]]:
+    """The connection id, header and data of each whole message and connection."""
+    # bz2 and lz4 raise the last two for a damaged chunk.
+    with path.open("rb") as file, suppress(KeyError, ValueError, OSError, RuntimeError):
         if file.read(len(_MAGIC)) == _MAGIC:
             yield from _records_in(file)
 
 
-def _records_in(file: BinaryIO) -> Iterator[tuple[Header, bytes, bytes]]:
-    while True:
-        start = file.tell()
-        header, size = Header.read(file), read_uint32(file)
-        kind = header.get_uint8("op")
-        if kind == RecordType.MSGDATA:
-            yield header, b"", read_bytes(file, size)
-        elif kind == RecordType.CONNECTION:
-            length = file.tell() + size - start
-            file.seek(start)
-            yield header, read_bytes(file, length), b""
-        elif kind != RecordType.CHUNK:
-            file.seek(size, os.SEEK_CUR)
-        # An uncompressed chunk's records follow in place, even where the chunk is unfinished.
-        elif (compression := header.get_string("compression")) != "none":
-            chunk = decompressors[compression](read_bytes(file, size))
-            with suppress(ReaderError):
-                yield from _records_in(io.BytesIO(chunk))
+def _records_in(file: BinaryIO) -> Iterator[tuple[int, dict[str, bytes], bytes]]:
+    while (header := _fields(file.read(_length(file)))) and len(length := file.read(4)) == 4:
+        size = int.from_bytes(length, "little")
+        if header["op"] != _CHUNK:
+            if len(data := file.read(size)) < size:
+                return
+            if header["op"] in (_MESSAGE, _CONNECTION):
+                yield int.from_bytes(header["conn"], "little"), header, data
+        # An uncompressed chunk's records follow in place. An unfinished one has a size of 0.
+        elif (compression := header["compression"].decode()) != "none":
+            yield from _records_in(io.BytesIO(decompress_start(compression, file.read(size or -1))))
+
+
+def _length(file: BinaryIO) -> int:
+    return int.from_bytes(file.read(4), "little")
+
+
+def _fields(header: bytes) -> dict[str, bytes]:
+    file, fields = io.BytesIO(header), {}
+    while field := file.read(_length(file)):
+        name, _, value = field.partition(b"=")
+        fields[name.decode()] = value
+    return fields

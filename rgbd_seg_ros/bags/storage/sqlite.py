@@ -2,51 +2,83 @@
 
 import shutil
 import sqlite3
-import struct
 import tempfile
 from collections import Counter
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Sequence
 from contextlib import closing, suppress
+from itertools import islice
 from pathlib import Path
+from typing import Any
 
-from rosbags.interfaces import (
-    Connection,
-    ConnectionExtRosbag2,
-    MessageDefinition,
-    MessageDefinitionFormat,
-)
-from rosbags.rosbag2.metadata import parse_qos
+from rosbags.interfaces import Connection
 
-from rgbd_seg_ros.bags.storage.base import Storage
+from rgbd_seg_ros.bags.storage.base import DEFINITION_FORMATS, Messages, Storage, ros2_connection
+from rgbd_seg_ros.bags.storage.sqlite_pages import Pages
 
-_SIZES = struct.Struct(">16xH10xI")  # A page's bytes and the number of pages.
-_FORMATS = {"ros2msg": MessageDefinitionFormat.MSG, "ros2idl": MessageDefinitionFormat.IDL}
-_NO_DEFINITION = MessageDefinition(MessageDefinitionFormat.NONE, "")
+Rows = list[Sequence[Any]]
 
 
 def open_sqlite(path: Path, scratch: Path) -> Storage:
     path = _with_log_applied(path, scratch)
-    cut = _is_short(path)
-    counts: Counter[int] = Counter()
-    with closing(_connect(path)) as database:
-        try:
-            counts.update(id_ for (id_,) in database.execute("SELECT topic_id FROM messages"))
-        except sqlite3.DatabaseError:
-            cut = True
-        connections = _connections(database, counts)
 
-    def read(wanted: Collection[Connection]) -> Iterator[tuple[Connection, int, bytes]]:
-        by_id = {connection.id: connection for connection in wanted}
-        # The index of times may lie in the part that is lost.
+    def read(ids: Collection[int]) -> Messages:
         query = (
             f"SELECT topic_id, timestamp, data FROM messages WHERE topic_id IN "
-            f"({', '.join('?' * len(by_id))}) ORDER BY {'id' if cut else 'timestamp'}"
+            f"({', '.join('?' * len(ids))}) ORDER BY timestamp"
         )
-        with closing(_connect(path)) as database:
-            for id_, time, data in database.execute(query, list(by_id)):
-                yield by_id[id_], time, data
+        count = 0
+        try:
+            with closing(_connect(path)) as database:
+                for row in database.execute(query, list(ids)):
+                    count += 1
+                    yield row
+        except sqlite3.DatabaseError:
+            # SQLite stops before the damage, at a row that depends on the topics asked for.
+            yield from islice(_from_pages(path).read(ids), count, None)
+            raise
 
-    return Storage(connections, read, cut)
+    with path.open("rb") as file:
+        cut = Pages(file).is_cut
+    with suppress(sqlite3.DatabaseError), closing(_connect(path)) as database:
+        if not cut:
+            counts = Counter(id_ for (id_,) in database.execute("SELECT topic_id FROM messages"))
+            topics, definitions = database.execute("SELECT * FROM topics").fetchall(), []
+            with suppress(sqlite3.OperationalError):  # Humble and older have no such table.
+                definitions = database.execute("SELECT * FROM message_definitions").fetchall()
+            return Storage(_connections(topics, definitions, counts), read)
+    return _from_pages(path)
+
+
+def _from_pages(path: Path) -> Storage:
+    """A page does not name its table, but each table's rows have a look of their own."""
+    topics: Rows = []
+    definitions: Rows = []
+    messages = []
+    with path.open("rb") as file:
+        for offset, row in Pages(file).rows():
+            if list(map(type, row)) == [int, int, int, bytes]:
+                messages.append((row[2], row[0], row[1], offset))
+            elif row[3:4] == ["cdr"]:
+                topics.append(row)
+            elif len(row) > 3 and row[2] in DEFINITION_FORMATS:
+                definitions.append(row)
+    messages.sort()
+
+    def read(ids: Collection[int]) -> Messages:
+        with path.open("rb") as file:
+            pages = Pages(file)
+            yield from ((id_, t, pages.row(at)[3]) for t, _, id_, at in messages if id_ in ids)
+
+    counts = Counter(id_ for _, _, id_, _ in messages)
+    return Storage(_connections(topics, definitions, counts), read, cut=True)
+
+
+def _connections(topics: Rows, definitions: Rows, counts: Counter[int]) -> list[Connection]:
+    known = {name: (encoding, text.encode()) for _, name, encoding, text, *_ in definitions}
+    return [
+        ros2_connection(*row[:6], definition=known.get(row[2], ("", b"")), count=counts[row[0]])
+        for row in topics
+    ]
 
 
 def _with_log_applied(path: Path, scratch: Path) -> Path:
@@ -63,42 +95,7 @@ def _with_log_applied(path: Path, scratch: Path) -> Path:
     return folder / path.name
 
 
-def _is_short(path: Path) -> bool:
-    with path.open("rb") as file:
-        page_bytes, pages = _SIZES.unpack(file.read(_SIZES.size))
-    return bool(path.stat().st_size < pages * (2**16 if page_bytes == 1 else page_bytes))
-
-
 def _connect(path: Path) -> sqlite3.Connection:
     # An abandoned read is closed by whichever thread collects it.
     uri = f"{path.absolute().as_uri()}?immutable=1"
-    database = sqlite3.connect(uri, uri=True, check_same_thread=False)
-    # Nothing is written: this makes SQLite accept a file that is shorter than its header says.
-    database.execute("PRAGMA writable_schema = ON")
-    database.row_factory = sqlite3.Row
-    return database
-
-
-def _connections(database: sqlite3.Connection, counts: Counter[int]) -> list[Connection]:
-    definitions = {}
-    with suppress(sqlite3.DatabaseError):  # Humble and older have no such table.
-        for row in database.execute("SELECT * FROM message_definitions"):
-            if row["encoding"] in _FORMATS:
-                definitions[row["topic_type"]] = MessageDefinition(
-                    _FORMATS[row["encoding"]], row["encoded_message_definition"]
-                )
-    return [
-        Connection(
-            topic["id"],
-            topic["name"],
-            topic["type"],
-            definitions.get(topic["type"], _NO_DEFINITION),
-            topic.get("type_description_hash", ""),
-            counts[topic["id"]],
-            ConnectionExtRosbag2(
-                topic["serialization_format"], parse_qos(topic.get("offered_qos_profiles", ""))
-            ),
-            None,
-        )
-        for topic in map(dict, database.execute("SELECT * FROM topics"))
-    ]
+    return sqlite3.connect(uri, uri=True, check_same_thread=False)
