@@ -50,6 +50,18 @@ def test_a_bayer_mosaic_is_still_one_after_compression():
     assert color[2, 3].tolist() == [200, 100, 10]
 
 
+def test_a_compressed_mosaic_of_12_bits_is_as_at_full_range():
+    mosaic = np.tile(np.uint16([[200, 100], [100, 10]]) << 4, (3, 4))
+    for sent in (
+        ("bayer_rggb16; png compressed ", picture_file(mosaic)),
+        zstd_transport(mosaic, "bayer_rggb16"),
+    ):
+        assert color_from_message(message(*sent))[2, 3].tolist() == [200, 100, 10]
+    clipped = picture_file(mosaic.clip(0, 255).astype(np.uint8), "jpg")
+    with pytest.raises(InputError, match="as PNG"):
+        color_from_message(message("bayer_rggb16; jpeg compressed ", clipped))
+
+
 @pytest.mark.parametrize(("format_", "data"), DEPTHS, ids=range(len(DEPTHS)))
 def test_millimetres(format_, data):
     np.testing.assert_array_equal(depth_from_message(message(format_, data)), DEPTH)

@@ -62,6 +62,34 @@ def test_bayer_patterns_are_named_by_their_first_pixels(pattern, bits):
     assert (color_from_message(message(mosaic, f"bayer_{pattern}{bits}")) == ORANGE).all()
 
 
+@pytest.mark.parametrize("bits", [10, 12, 14, 16])
+@pytest.mark.parametrize("peak", [128, 255])
+def test_bayer_of_fewer_bits_is_as_at_full_range(bits, peak):
+    sensor = np.random.default_rng(0).integers(0, (peak + 1) << (bits - 8), (48, 64), np.uint16)
+    expected = color_from_message(message((sensor >> (bits - 8)).astype("u1"), "bayer_rggb8"))
+    np.testing.assert_array_equal(color_from_message(message(sensor, "bayer_rggb16")), expected)
+
+
+def test_the_brightness_of_bayer_never_jumps_as_the_light_changes():
+    def grey(peak):
+        mosaic = np.full((8, 8), peak // 2, np.uint16)
+        mosaic[0, 0] = peak
+        return int(color_from_message(message(mosaic, "bayer_rggb16"))[5, 5, 1])
+
+    assert (grey(0), grey(16)) == (0, 2)  # The noise of a covered lens stays dark.
+    greys = [grey(int(peak)) for peak in np.geomspace(256, 65535, 600)]
+    assert np.abs(np.diff(greys)).max() <= 3
+
+
+@pytest.mark.parametrize(("padding", "changes"), [(0, {}), (2, {}), (3, {}), (0, {"step": 6})])
+@pytest.mark.parametrize(("encoding", "order"), [("nv12", 1), ("nv21", -1)])
+def test_two_planes_become_rgb(encoding, order, padding, changes):
+    chroma = [[82, 177][::order] * 2, [128] * 4]
+    planes = np.uint8([[121] * 4] * 2 + [[235] * 4] * 2 + chroma)
+    color = color_from_message(message(planes, encoding, padding, height=4, **changes))
+    assert np.abs(color - np.array([[ORANGE] * 4] * 2 + [[(255,) * 3] * 4] * 2)).max() <= 1
+
+
 @given(
     st.sampled_from([("16UC1", "u2"), ("mono16", "u2"), ("32FC1", "f4")]),
     st.tuples(st.integers(1, 9), st.integers(1, 9)),
@@ -109,6 +137,8 @@ def test_a_strided_big_endian_array_is_encoded_by_value():
         ({"step": 4}, "step of 4"),
         ({"encoding": "16UC1"}, "Check that this is the colour topic"),
         ({"encoding": "yuv422", "width": 3}, "even width"),
+        ({"encoding": "nv12"}, "even width and height"),
+        ({"encoding": "nv12", "height": 4, "step": 9}, "cut"),
     ],
 )
 def test_unusable_colour_is_refused(changes, cause):
