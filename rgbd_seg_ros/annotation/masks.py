@@ -13,6 +13,7 @@ from rgbd_seg_ros.annotation.class_list import BLACK, ClassList
 from rgbd_seg_ros.core.classes import BACKGROUND, UNLABELLED, Color, name_key
 from rgbd_seg_ros.core.errors import InputError
 from rgbd_seg_ros.outputs.class_csv import hex_color
+from rgbd_seg_ros.system.image_files import check_header
 
 Names = list[str | None]
 """None is unlabelled."""
@@ -40,9 +41,13 @@ class MaskReader:
 
     def read(self, path: Path) -> Mask:
         try:
-            with Image.open(path) as image:
+            with path.open("rb") as file:
+                check_header(file, "label")
+                image = Image.open(file)
                 image.load()
-        except (OSError, ValueError, SyntaxError, Image.DecompressionBombError) as error:
+        except InputError:
+            raise
+        except (OSError, ValueError, SyntaxError) as error:
             raise InputError("It is cut or is not an image. Save it again as PNG.") from error
         if image.mode == "P":
             return self._from_palette(image)

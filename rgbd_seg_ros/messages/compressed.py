@@ -10,12 +10,12 @@ from typing import Any, NamedTuple
 import cv2
 import numpy as np
 from numpy.typing import NDArray
-from PIL import Image
 
 from rgbd_seg_ros.core.errors import InputError
 from rgbd_seg_ros.core.frames import check_sides
 from rgbd_seg_ros.messages.rvl import decode_rvl
 from rgbd_seg_ros.messages.types import Message
+from rgbd_seg_ros.system.image_files import check_header
 from rgbd_seg_ros.system.zstd import zstd
 
 _DEPTH_HEADER = struct.Struct("<iff")
@@ -51,12 +51,12 @@ def decompress(message: Message, kind: str) -> RawImage:
             return _depth_image(_decode_file(data, kind, cv2.IMREAD_UNCHANGED))
         # The publisher converts all colour to BGR, but leaves a Bayer mosaic as it is.
         if source.startswith("bayer") and method.endswith("compressed"):
-            return _raw(_decode_file(data, kind, cv2.IMREAD_UNCHANGED), source)
+            return _mosaic(_decode_file(data, kind, cv2.IMREAD_UNCHANGED), source)
         flags = cv2.IMREAD_COLOR | cv2.IMREAD_IGNORE_ORIENTATION
         return _raw(_decode_file(data, kind, flags), "bgr8")
     except InputError:
         raise
-    except (*_DAMAGE, Image.DecompressionBombError) as error:
+    except _DAMAGE as error:
         raise InputError(
             f"The compressed {kind} image is cut, corrupt, or not the {message.format!r} that it "
             "claims to be. Check its publisher and the network."
@@ -70,12 +70,20 @@ def _raw(pixels: NDArray[Any], encoding: str) -> RawImage:
 
 
 def _decode_file(data: memoryview, kind: str, flags: int) -> NDArray[Any]:
-    with Image.open(io.BytesIO(data), formats=("JPEG", "PNG", "TIFF")) as header:
-        check_sides(*header.size, kind)
+    check_header(io.BytesIO(data), kind, ("JPEG", "PNG", "TIFF"))
     pixels = cv2.imdecode(np.frombuffer(data, np.uint8), flags)
     if pixels is None:
         raise EOFError
     return pixels
+
+
+def _mosaic(pixels: NDArray[Any], encoding: str) -> RawImage:
+    if encoding.endswith("16") and pixels.itemsize == 1:
+        raise InputError(
+            f"The colour image is {encoding} compressed as JPEG, which clips its values to 8 "
+            "bits. Compress it as PNG, or publish it with 8 bits."
+        )
+    return _raw(pixels, encoding)
 
 
 def _depth_image(pixels: NDArray[Any]) -> RawImage:
@@ -118,4 +126,5 @@ def _from_zstd(data: memoryview, kind: str) -> RawImage:
     # Despite its name, the transport's first releases write gzip.
     opener: Any = gzip.open if bytes(body[:2]) == b"\x1f\x8b" else zstd.open
     with opener(io.BytesIO(body)) as file:
-        return RawImage(height, width, is_bigendian, step, encoding, file.read(height * step + 1))
+        pixels = file.read(height * step * 3 // 2 + 1)  # NV12 has half as many rows again.
+    return RawImage(height, width, is_bigendian, step, encoding, pixels)

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from PIL import Image
+from PIL import Image, PngImagePlugin
 from tiny import CLASSES, block_frame
 
 from rgbd_seg_ros.annotation.class_list import read_class_list
@@ -184,3 +184,11 @@ def test_a_frame_needs_its_label_unless_its_image_is_deleted(project):
         project.take()
     (project.folder / "images/run_1.png").unlink()
     assert len(project.take()) == 1
+
+
+def test_a_huge_label_file_in_an_archive_is_refused_from_its_header(project, monkeypatch):
+    project.paint(np.zeros((8, 8200), np.uint8))
+    project.labels = project.root / shutil.make_archive(str(project.labels), "zip", project.labels)
+    monkeypatch.setattr(PngImagePlugin.PngImageFile, "load", None)
+    with pytest.raises(DataError, match=r"run_0\.png.*8200x8 label image is too large"):
+        project.take()
