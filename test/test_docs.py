@@ -6,8 +6,7 @@ from pathlib import Path
 import pytest
 
 from rgbd_seg_ros.models.config import FusionConfig, ModelConfig
-from rgbd_seg_ros.training.recipe import Augmentation, Loss, Optimizer, Recipe
-from rgbd_seg_ros.training.recipe_file import RECIPES
+from rgbd_seg_ros.training.recipe import RECIPES, Augmentation, Loss, Optimizer, Recipe
 
 ROOT = Path(__file__).parents[1]
 PACKAGE = ROOT / "rgbd_seg_ros"

@@ -1,19 +1,18 @@
 """`rgbd-seg eval`"""
 
+from collections.abc import Callable
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any
 
 import typer
 
 from rgbd_seg_ros.cli.options import Bag, Detail, Device, Model, Threads
 from rgbd_seg_ros.cli.progress import track
 from rgbd_seg_ros.core.errors import InputError
+from rgbd_seg_ros.core.frames import Frame, Segmentation
 from rgbd_seg_ros.system.files import refuse_existing
 from rgbd_seg_ros.system.parallel import map_ahead
-
-if TYPE_CHECKING:
-    from rgbd_seg_ros.evaluation.tally import Labeller
 
 
 def evaluate(
@@ -38,10 +37,9 @@ def evaluate(
     from rgbd_seg_ros.bags.labelled import LabelledBag
     from rgbd_seg_ros.evaluation import report
     from rgbd_seg_ros.evaluation.alterations import ALTERATIONS
-    from rgbd_seg_ros.evaluation.gallery import Gallery
-    from rgbd_seg_ros.evaluation.metrics import check_same_classes, format_scores
+    from rgbd_seg_ros.evaluation.metrics import Scorer, check_same_classes, format_scores
     from rgbd_seg_ros.evaluation.multi_scale import MULTI_SCALE, label_at_scales
-    from rgbd_seg_ros.evaluation.tally import Tally
+    from rgbd_seg_ros.evaluation.report import Gallery
     from rgbd_seg_ros.inference.segmenter import Segmenter
     from rgbd_seg_ros.system.schema import check_choice
 
@@ -55,25 +53,25 @@ def evaluate(
         model, detail, device, threads=threads, tuned=tuned, lanes=None if tuned else 1
     )
     check_same_classes(segmenter.classes, frames.classes, model)
-    label: Labeller = (
+    label: Callable[[Frame], Segmentation] = (
         partial(label_at_scales, segmenter.model, segmenter.detail, scales=MULTI_SCALE, flip=True)
         if multi_scale
         else lambda frame: segmenter(frame.color, frame.depth, frame.intrinsics)
     )
-    tally, gallery = Tally(frames.classes), Gallery()
+    scorer, gallery = Scorer(frames.classes), Gallery()
     altered = map(ALTERATIONS[alter], frames)
     results = map_ahead(lambda frame: (frame, label(frame)), altered, segmenter.lanes)
     for number, (frame, result) in enumerate(track(results, "Scoring", len(frames)), start=1):
-        tally.add(frame.labels, result)
+        scorer.add(frame.labels, result)
         gallery.add(number, frame, result)
 
     names = {"model": Path(model).name, "bag": bag.absolute().name, "runtime": segmenter.runtime}
     settings = {"detail": segmenter.detail, "alter": alter, "multi_scale": multi_scale}
-    summary = report.summary(names | settings | {"frames": len(frames)}, tally, gallery)
+    summary = report.summary(names | settings | {"frames": len(frames)}, scorer, gallery)
     _print_classes(summary["classes"])
     typer.echo(f"\n{model}, {segmenter.detail}, {segmenter.runtime}, {len(frames)} frames")
-    typer.echo(format_scores(tally.robot_scores()))
-    typer.echo(format_scores(tally.matrix.scores()))
+    typer.echo(format_scores(scorer.robot_scores()))
+    typer.echo(format_scores(scorer.matrix.scores()))
     if json:
         report.write_json(json, summary)
     if html:

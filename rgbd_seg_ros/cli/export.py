@@ -23,7 +23,7 @@ def export(
     height: Side = 480,
 ) -> None:
     """Write a model with its encoder in one file, for a robot with no network or for TensorRT."""
-    from rgbd_seg_ros.inference.frame_check import check_size
+    from rgbd_seg_ros.inference.preprocess import check_size
     from rgbd_seg_ros.inference.runtimes.onnx.export import export_onnx
     from rgbd_seg_ros.models.catalog import find_model
     from rgbd_seg_ros.models.model_file import is_onnx, load_model, save_model

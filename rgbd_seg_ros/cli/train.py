@@ -1,7 +1,6 @@
 """`rgbd-seg train`"""
 
 import logging
-from dataclasses import replace
 from pathlib import Path
 from typing import Annotated
 
@@ -41,11 +40,9 @@ def train(
     from rgbd_seg_ros.inference.resources import limit_threads
     from rgbd_seg_ros.training import run
     from rgbd_seg_ros.training.group import join_group
-    from rgbd_seg_ros.training.recipe_file import load_recipe
+    from rgbd_seg_ros.training.recipe import load_recipe
 
-    settings = load_recipe(recipe, overrides or ())
-    if start is not None:
-        settings = replace(settings, start=start, model=None)
+    settings = load_recipe(recipe, overrides or (), start)
     frames, held_out = LabelledBag(bag), LabelledBag(validation) if validation else None
     limit_threads(threads)
     with join_group(device) as group:

@@ -4,28 +4,60 @@ import base64
 import json
 import math
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import cv2
 import jinja2
 import numpy as np
 from numpy.typing import NDArray
 
-from rgbd_seg_ros.evaluation.gallery import Gallery, Scored
-from rgbd_seg_ros.evaluation.tally import Tally
+from rgbd_seg_ros.core.classes import UNLABELLED
+from rgbd_seg_ros.core.frames import LabelledFrame, Segmentation
+from rgbd_seg_ros.evaluation.metrics import Scorer
 from rgbd_seg_ros.outputs.overlay import overlay
 from rgbd_seg_ros.system.files import atomic_output
 
+_SHOWN = 5
 _TEMPLATE = Path(__file__).with_name("report.html.jinja")
 _PICTURE_SIDE = 400
 _NAMED_CLASSES = 8
 
 
-def summary(settings: dict[str, Any], tally: Tally, gallery: Gallery) -> dict[str, Any]:
-    matrix = tally.matrix
+class Scored(NamedTuple):
+    accuracy: float
+    """In percent."""
+    number: int
+    """In the bag, from 1."""
+    frame: LabelledFrame
+    result: Segmentation
+
+
+class Gallery:
+    """Keeps the frames that a model labels best and worst."""
+
+    def __init__(self) -> None:
+        self._kept: list[Scored] = []
+
+    def add(self, number: int, frame: LabelledFrame, result: Segmentation) -> None:
+        if labelled := np.count_nonzero(frame.labels != UNLABELLED):
+            accuracy = float(100 * np.count_nonzero(frame.labels == result.labels) / labelled)
+            self._kept = sorted([*self._kept, Scored(accuracy, number, frame, result)])
+            del self._kept[_SHOWN:-_SHOWN]
+
+    @property
+    def worst(self) -> list[Scored]:
+        return self._kept[: len(self._kept) // 2]
+
+    @property
+    def best(self) -> list[Scored]:
+        return self._kept[len(self._kept) // 2 :][::-1]
+
+
+def summary(settings: dict[str, Any], scorer: Scorer, gallery: Gallery) -> dict[str, Any]:
+    matrix = scorer.matrix
     figures = zip(matrix.class_iou(), matrix.class_accuracy(), matrix.counts.sum(1), strict=True)
     return settings | {
-        "scores": matrix.scores() | tally.robot_scores(),
+        "scores": matrix.scores() | scorer.robot_scores(),
         "classes": [
             {
                 "id": entry.id,

@@ -9,7 +9,7 @@ from torch.nn import functional as F
 
 from rgbd_seg_ros.models.network import Inputs, Network
 
-_SMOOTHING = 0.6
+_ALPHA = 0.6  # The share of the difficulty that smoothing moves from inputs to weights.
 
 
 @torch.no_grad()
@@ -26,16 +26,16 @@ def measure_ranges(folded: Network, batches: Iterable[Inputs]) -> dict[str, Tens
         if isinstance(layer, nn.Linear)
     ]
     for inputs in batches if hooks else ():
-        folded.outputs(inputs)
+        folded(inputs)
     for hook in hooks:
         hook.remove()
     return {name: torch.stack(ranges).mean(0).cpu() for name, ranges in seen.items()}
 
 
-def narrowing(weight: Tensor, ranges: Tensor) -> Tensor:
-    """Factors that narrow the inputs with wide ranges; their weights widen (Xiao et al. 2023)."""
+def smoothing_factors(weight: Tensor, ranges: Tensor) -> Tensor:
+    """SmoothQuant (Xiao et al. 2023): inputs with wide ranges shrink, and their weights grow."""
     reach, heaviest = ranges.abs().amax(0), weight.abs().amax(0)
-    return heaviest.clamp(min=1e-5) ** (1 - _SMOOTHING) / reach.clamp(min=1e-3) ** _SMOOTHING
+    return heaviest.clamp(min=1e-5) ** (1 - _ALPHA) / reach.clamp(min=1e-3) ** _ALPHA
 
 
 def weight_steps(weight: Tensor) -> Tensor:
@@ -47,18 +47,18 @@ class Int8Linear(nn.Module):
 
     def __init__(self, layer: nn.Linear, ranges: Tensor) -> None:
         super().__init__()
-        factors = narrowing(layer.weight, ranges)
-        narrowed = ranges * factors
-        low, high = min(float(narrowed.min()), 0), max(float(narrowed.max()), 1e-6)
+        factors = smoothing_factors(layer.weight, ranges)
+        smoothed = ranges * factors
+        low, high = min(float(smoothed.min()), 0), max(float(smoothed.max()), 1e-6)
         self.step = (high - low) / 255
         self.zero = round(-low / self.step)
-        self.narrowing = nn.Parameter(factors, requires_grad=False)
+        self.smoothing = nn.Parameter(factors, requires_grad=False)
         self.weight, self.bias = nn.Parameter(layer.weight / factors, False), layer.bias
         self.weight_steps = weight_steps(self.weight)
         self.weight_zeros = torch.zeros(len(self.weight), dtype=torch.int32)
 
     def forward(self, x: Tensor) -> Tensor:
-        x = torch.fake_quantize_per_tensor_affine(x * self.narrowing, self.step, self.zero, 0, 255)
+        x = torch.fake_quantize_per_tensor_affine(x * self.smoothing, self.step, self.zero, 0, 255)
         weight = torch.fake_quantize_per_channel_affine(
             self.weight, self.weight_steps, self.weight_zeros, 0, -127, 127
         )

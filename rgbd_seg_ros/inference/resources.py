@@ -1,11 +1,13 @@
-"""The device, the threads and the memory that a model may use."""
+"""The device, the processor, the threads and the memory that a model may use."""
 
 import ctypes
 import gc
 import platform
 import re
 
+import numba
 import torch
+from numba.core.codegen import get_host_cpu_features
 
 from rgbd_seg_ros.core.errors import InputError
 
@@ -63,3 +65,32 @@ def release_memory() -> None:
 def trim_heap() -> None:
     if platform.libc_ver()[0] == "glibc":  # It keeps hundreds of megabytes otherwise.
         ctypes.CDLL(None).malloc_trim(0)
+
+
+def has_feature(name: str) -> bool:
+    """As Numba sees the processor, since a kernel with any other instruction aborts the process."""
+    features = numba.config.CPU_FEATURES
+    return f"+{name}" in (get_host_cpu_features() if features is None else features).split(",")
+
+
+def has_bf16() -> bool:
+    return has_feature("avx512bf16")
+
+
+def mixed_precision(device: torch.device) -> torch.autocast:
+    native = (
+        torch.cuda.get_device_capability(device) >= (8, 0) if device.type == "cuda" else has_bf16()
+    )
+    return torch.autocast(device.type, torch.bfloat16, enabled=native)
+
+
+def suits_int8_kernel() -> bool:
+    """AMX's tiles, which OpenVINO uses, multiply several times as fast as any vectors."""
+    return has_feature("avx2") and has_feature("fma") and not has_feature("amx-int8")
+
+
+def precisions(*, int8_ranges: bool) -> list[str]:
+    """OpenVINO's that are not emulated, fastest first. int8 needs a model's stored ranges."""
+    vnni = has_feature("avx512vnni") or has_feature("avxvnni")
+    allowed = {"int8": vnni and int8_ranges, "bf16": has_bf16(), "fp32": True}
+    return [name for name, usable in allowed.items() if usable]

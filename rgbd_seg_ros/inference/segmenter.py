@@ -1,10 +1,12 @@
 """The way in for programs: frames in, labels out."""
 
+import logging
 import math
 import queue
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from functools import lru_cache, partial
+from importlib.util import find_spec
 from pathlib import Path
 
 import numpy as np
@@ -20,15 +22,16 @@ from rgbd_seg_ros.core.intrinsics import Intrinsics
 from rgbd_seg_ros.geometry.pinhole import Size
 from rgbd_seg_ros.inference.decoding import plain_decoding, plan_merging
 from rgbd_seg_ros.inference.detail import cell_grid, parse_detail
-from rgbd_seg_ros.inference.frame_check import check_frame
+from rgbd_seg_ros.inference.preprocess import check_frame
 from rgbd_seg_ros.inference.resources import choose_device, share_threads
 from rgbd_seg_ros.inference.runtimes.base import Runtime
-from rgbd_seg_ros.inference.runtimes.onnx.selection import choose_onnx_runtime, load_onnx
 from rgbd_seg_ros.inference.runtimes.pytorch import plain_runtime
 from rgbd_seg_ros.inference.selection import choose_decoding, choose_runtime
 from rgbd_seg_ros.models.catalog import find_model
 from rgbd_seg_ros.models.model_file import Model, is_onnx, load_model
 from rgbd_seg_ros.system.progress import stage_ended
+
+_logger = logging.getLogger(__name__)
 
 _KEPT_ASPECT_RATIOS = 4
 
@@ -51,7 +54,7 @@ class Segmenter:
 
     Args:
         model: A shipped model's name, or the path of a model file or an ONNX export.
-        detail: fast, balanced or fine.
+        detail: fast, balanced or fine. An ONNX export has its own, and warns if this differs.
         device: auto, cpu, cuda or cuda:N.
         threads: The most CPU threads to use, torch's included.
         tuned: If False, the network runs as it was trained, in float32.
@@ -202,13 +205,19 @@ class Segmenter:
         return lane
 
     def _onnx_lane(self, device: str, threads: int | None) -> Lane:
-        model = load_onnx(self._path, threads)
-        runtime = self._using(choose_onnx_runtime(model, device))
-        self.classes, self.detail = model.classes, model.detail
+        if not find_spec("onnxruntime"):
+            raise ModelError(
+                f"{self._path} needs ONNX Runtime. Run `pip install onnxruntime`, or for a GPU "
+                "install onnxruntime-gpu; on a Jetson, NVIDIA's build of it."
+            )
+        from rgbd_seg_ros.inference.runtimes.onnx.runtime import OnnxModel
 
-        @lru_cache(_KEPT_ASPECT_RATIOS)
-        def lane(cells: Size) -> Runtime:
-            model.warn_if_stretched(cells)
-            return runtime
-
-        return lane
+        model = OnnxModel(self._path, threads)
+        if model.header.detail != self.detail:
+            _logger.warning(
+                f"{self._path} can only run at detail {model.header.detail}, not {self.detail}. "
+                f"Set detail to {model.header.detail}, or export again with --detail {self.detail}."
+            )
+        self.classes, self.detail = model.header.classes, model.header.detail
+        runtime = self._using(model.choose_runtime(device))
+        return lambda _: runtime

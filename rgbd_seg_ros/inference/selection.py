@@ -7,13 +7,14 @@ from importlib.util import find_spec
 from typing import TypeVar
 
 import torch
+from safetensors.torch import load, save
 
+from rgbd_seg_ros.core.frames import Frame
 from rgbd_seg_ros.geometry.pinhole import Size
-from rgbd_seg_ros.inference.compiled_cache import model_entry, remembering
 from rgbd_seg_ros.inference.decoding import Decoding, plain_decoding, tuned_decoding
-from rgbd_seg_ros.inference.processor import precisions, suits_int8_kernel
-from rgbd_seg_ros.inference.resources import limit_threads, trim_heap
-from rgbd_seg_ros.inference.runtimes.base import Builders, EncoderKernel, Runtime
+from rgbd_seg_ros.inference.resources import limit_threads, precisions, suits_int8_kernel, trim_heap
+from rgbd_seg_ros.inference.runtimes.base import Builders, Runtime
+from rgbd_seg_ros.inference.runtimes.graph import model_entry
 from rgbd_seg_ros.inference.runtimes.pytorch import cpu_runtime, cuda_runtime, plain_runtime
 from rgbd_seg_ros.inference.self_check import check_decoding, runtime_check
 from rgbd_seg_ros.models.model_file import Model
@@ -24,34 +25,23 @@ _logger = logging.getLogger(__name__)
 Built = TypeVar("Built")
 
 
-def _openvino(
-    model: Model,
-    cells: Size,
-    threads: int | None,
-    precision: str,
-    encoder: EncoderKernel | None = None,
+def _on_cpu(
+    model: Model, cells: Size, threads: int | None, precision: str | None, int8_kernel: bool = False
 ) -> Runtime:
+    """On OpenVINO at `precision`, or with None on PyTorch."""
+    encoder = None
+    if int8_kernel:
+        from rgbd_seg_ros.inference.runtimes.int8.encoder import Int8Encoder
+
+        encoder = Int8Encoder(model, cells, threads or torch.get_num_threads())
+        model.unload_encoder()
+        trim_heap()
+    if precision is None:
+        limit_threads(threads)
+        return cpu_runtime(model, cells, encoder)
     from rgbd_seg_ros.inference.runtimes.openvino.runtime import openvino_runtime
 
     return openvino_runtime(model, cells, precision, threads, encoder)
-
-
-def _torch(
-    model: Model, cells: Size, threads: int | None, encoder: EncoderKernel | None = None
-) -> Runtime:
-    limit_threads(threads)
-    return cpu_runtime(model, cells, encoder)
-
-
-def _with_int8_kernel(model: Model, cells: Size, threads: int | None, openvino: bool) -> Runtime:
-    from rgbd_seg_ros.inference.runtimes.int8.encoder import Int8Encoder
-
-    encoder = Int8Encoder(model, cells, threads or torch.get_num_threads())
-    model.unload_encoder()
-    trim_heap()
-    if openvino:
-        return _openvino(model, cells, threads, precisions(int8_ranges=False)[0], encoder)
-    return _torch(model, cells, threads, encoder)
 
 
 def tuned_runtimes(model: Model, cells: Size, threads: int | None) -> Builders:
@@ -64,18 +54,25 @@ def tuned_runtimes(model: Model, cells: Size, threads: int | None) -> Builders:
             for triton in ((True, False) if has_triton() else (False,))
         }
     builders: Builders = {}
-    given, openvino = (model, cells, threads), bool(find_spec("openvino"))
+    build, openvino = partial(_on_cpu, model, cells, threads), find_spec("openvino")
     if model.ranges and suits_int8_kernel():
-        builders["Numba int8"] = partial(_with_int8_kernel, *given, openvino)
+        beside = precisions(int8_ranges=False)[0] if openvino else None
+        builders["Numba int8"] = partial(build, beside, int8_kernel=True)
     for precision in precisions(int8_ranges=bool(model.ranges)) if openvino else ():
-        builders[f"OpenVINO {precision}"] = partial(_openvino, *given, precision)
-    return builders | {"PyTorch": partial(_torch, *given)}
+        builders[f"OpenVINO {precision}"] = partial(build, precision)
+    return builders | {"PyTorch": partial(build, None)}
 
 
 def choose_runtime(model: Model, cells: Size, threads: int | None) -> Runtime:
-    plain = plain_runtime(model, cells)
-    # The float network is slow, and its pass would be the process's peak of memory.
-    check = runtime_check(remembering(model_entry(model, cells), plain), cells)
+    plain, entry = plain_runtime(model, cells), model_entry(model, cells)
+
+    def reference(probe: Frame) -> torch.Tensor:
+        """Cached, as the float network is slow, and its pass is the process's peak of memory."""
+        if not (stored := entry.read()):
+            entry.write(stored := [save({"result": plain(probe).cpu().contiguous()})])
+        return load(stored[0])["result"]
+
+    check = runtime_check(reference, cells)
     trim_heap()
     runtime = first_that_works(tuned_runtimes(model, cells, threads), check) or plain
     model.unload_encoder()

@@ -34,9 +34,8 @@ def build_network(config: ModelConfig, classes: int, *, pretrained: bool) -> Net
 def fold_for_inference(trained: Network, dtype: torch.dtype = torch.float32) -> Network:
     """A copy with batch norms, layer scales and low-rank updates folded into the weights."""
     network = copy.deepcopy(trained).eval()
-    if isinstance(network, VitNetwork):
-        for block in network.encoder.blocks:
-            block.merge()
+    for block in network.encoder.blocks if network.encoder else ():
+        block.merge()
     for parent in list(network.modules()):
         # In all these networks, a batch norm is registered right after the layer that feeds it.
         for (name, layer), (next_name, following) in pairwise(list(parent.named_children())):

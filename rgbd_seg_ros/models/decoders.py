@@ -8,7 +8,7 @@ from torch import Tensor, nn
 from torch.nn import functional as F
 
 from rgbd_seg_ros.geometry.pinhole import size_of
-from rgbd_seg_ros.models.config import Decoder
+from rgbd_seg_ros.models.config import DecoderName
 from rgbd_seg_ros.models.layers import ConvBlock, resize
 
 
@@ -116,7 +116,7 @@ class Fpn(nn.Module):
 
 
 def build_decoder(
-    kind: Decoder, channels: Sequence[int], classes: int, shape: DecoderShape
+    kind: DecoderName, channels: Sequence[int], classes: int, shape: DecoderShape
 ) -> nn.Module:
     decoders = {
         "deeplabv3plus": DeepLabV3Plus,

@@ -4,8 +4,9 @@ import json
 import zlib
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any, TypeVar
 
+import pydantic
 import torch
 from safetensors import SafetensorError, safe_open
 from safetensors.torch import load_file, save
@@ -14,11 +15,11 @@ from torch import Tensor
 from rgbd_seg_ros.core.classes import ClassTable
 from rgbd_seg_ros.core.errors import InputError, ModelError
 from rgbd_seg_ros.models.build import build_network
-from rgbd_seg_ros.models.config import VIT_ENCODERS, ModelConfig
+from rgbd_seg_ros.models.config import ModelConfig
 from rgbd_seg_ros.models.network import Network
 from rgbd_seg_ros.models.pretrained import PRETRAINED
 from rgbd_seg_ros.system.files import atomic_output
-from rgbd_seg_ros.system.schema import parse_settings
+from rgbd_seg_ros.system.schema import Number, parse_settings
 
 FORMAT_VERSION = 1
 HEADER = "rgbd_seg_ros"
@@ -53,31 +54,49 @@ def is_onnx(path: Path) -> bool:
     return path.suffix.lower() == ".onnx"
 
 
-def describe(model: Model) -> dict[str, Any]:
-    """What the header of either kind of file holds."""
-    return {
-        "format_version": FORMAT_VERSION,
-        "config": asdict(model.network.config),
-        "classes": asdict(model.classes),
-        "temperature": model.network.temperature,
-        "recipe": model.recipe,
-        "scores": model.scores,
-    }
+@pydantic.dataclasses.dataclass(frozen=True)
+class Header:
+    """What a model file and an ONNX export say of themselves."""
+
+    config: ModelConfig
+    classes: ClassTable
+    recipe: dict[str, Any]
+    scores: dict[str, float]
+    temperature: Annotated[Number, pydantic.Field(gt=0, allow_inf_nan=False)] = 1.0
+
+    @staticmethod
+    def of(model: Model, **extras: object) -> str:
+        """As JSON, with what only one kind of file needs."""
+        config, temperature = model.network.config, model.network.temperature
+        header = Header(config, model.classes, model.recipe, model.scores, temperature)
+        return json.dumps({"format_version": FORMAT_VERSION} | asdict(header) | extras)
 
 
-def parse_header(metadata: dict[str, str], path: Path) -> dict[str, Any]:
-    header = json.loads(metadata.get(HEADER, "null"))
-    if not isinstance(header, dict):
+@pydantic.dataclasses.dataclass(frozen=True, kw_only=True)
+class _WeightsHeader(Header):
+    self_contained: bool
+    checksum: int
+
+
+AnyHeader = TypeVar("AnyHeader", bound=Header)
+
+
+def parse_header(kind: type[AnyHeader], metadata: dict[str, str], path: Path) -> AnyHeader:
+    values = json.loads(metadata.get(HEADER, "null"))
+    if not isinstance(values, dict):
         raise ModelError(
             f"{path} holds weights, but no model of this package. "
             "Give a file that `rgbd-seg train` or `rgbd-seg export` wrote."
         )
-    if header.get("format_version") != FORMAT_VERSION:
+    if values.get("format_version") != FORMAT_VERSION:
         raise ModelError(
-            f"{path} has format version {header.get('format_version')}, and this release reads "
+            f"{path} has format version {values.get('format_version')}, and this release reads "
             f"version {FORMAT_VERSION}. Upgrade rgbd_seg_ros."
         )
-    return header
+    try:
+        return parse_settings(kind, values)
+    except InputError as error:
+        raise ModelError(f"The header of {path} is damaged ({error}). {_AGAIN}") from error
 
 
 def save_model(model: Model, path: Path, *, self_contained: bool = False) -> None:
@@ -88,9 +107,9 @@ def save_model(model: Model, path: Path, *, self_contained: bool = False) -> Non
     tensors |= {k: value.half() if value.ndim > 1 else value for k, value in trained.items()}
     tensors |= {_RANGES + name: value for name, value in model.ranges.items()}
     tensors = {name: value.cpu().contiguous() for name, value in tensors.items()}
-    header = describe(model) | {"self_contained": self_contained, "checksum": checksum(tensors)}
+    header = Header.of(model, self_contained=self_contained, checksum=checksum(tensors))
     with atomic_output(path) as scratch:
-        scratch.write_bytes(save(tensors, {HEADER: json.dumps(header)}))
+        scratch.write_bytes(save(tensors, {HEADER: header}))
 
 
 def load_model(path: Path) -> Model:
@@ -99,18 +118,9 @@ def load_model(path: Path) -> Model:
             f"{path} is ONNX, which can only label frames. Use the model it was exported from."
         )
     header, tensors = _read(path)
-    try:
-        config = parse_settings(ModelConfig, header["config"])
-        classes = parse_settings(ClassTable, header["classes"])
-        from_hub = config.encoder in VIT_ENCODERS and not header["self_contained"]
-        recipe, scores = dict(header["recipe"]), dict(header["scores"])
-        network = build_network(config, len(classes), pretrained=False)
-        network.temperature = parse_settings(float, header.get("temperature", 1))
-        if network.temperature <= 0:
-            raise ValueError("its temperature is not positive")
-    except (InputError, KeyError, TypeError, ValueError) as error:
-        raise ModelError(f"The header of {path} is damaged ({error}). {_AGAIN}") from error
-
+    network = build_network(header.config, len(header.classes), pretrained=False)
+    network.temperature = header.temperature
+    from_hub = network.encoder and not header.self_contained
     ranges = {k.removeprefix(_RANGES): tensors.pop(k) for k in list(tensors) if _RANGES in k}
     expected = trained_state(network) if from_hub else network.state_dict()
     for name in sorted(expected.keys() | tensors.keys()):
@@ -121,20 +131,20 @@ def load_model(path: Path) -> Model:
                 f"where the network needs {needed}. {_AGAIN}"
             )
     network.load_state_dict(tensors, strict=False)
-    encoder_file = PRETRAINED[config.encoder].fetch() if from_hub else None
+    encoder_file = PRETRAINED[header.config.encoder].fetch() if from_hub else None
     if encoder_file:
         network.load_encoder(load_file(encoder_file))
-    return Model(network.eval(), classes, ranges, recipe, scores, encoder_file)
+    return Model(network.eval(), header.classes, ranges, header.recipe, header.scores, encoder_file)
 
 
-def _read(path: Path) -> tuple[dict[str, Any], dict[str, Tensor]]:
+def _read(path: Path) -> tuple[_WeightsHeader, dict[str, Tensor]]:
     try:
         with safe_open(path, framework="pt") as file:
-            header = parse_header(file.metadata() or {}, path)
+            header = parse_header(_WeightsHeader, file.metadata() or {}, path)
             tensors = {name: file.get_tensor(name) for name in file.keys()}  # noqa: SIM118
     except (SafetensorError, OSError, ValueError, RecursionError) as error:
         raise ModelError(f"{path} is cut, corrupt or no model file ({error}). {_AGAIN}") from error
-    if header.get("checksum") != checksum(tensors):
+    if header.checksum != checksum(tensors):
         raise ModelError(f"The weights in {path} are corrupt: their checksum is wrong. {_AGAIN}")
     return header, tensors
 

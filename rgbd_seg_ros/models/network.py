@@ -9,6 +9,7 @@ from rgbd_seg_ros.geometry.normals import fit_normals
 from rgbd_seg_ros.geometry.pinhole import Size, rays, size_of
 from rgbd_seg_ros.models.config import ModelConfig
 from rgbd_seg_ros.models.layers import ClassMerge
+from rgbd_seg_ros.models.vit import VitEncoder
 from rgbd_seg_ros.ops.depth_geometry import DepthGeometry, using_geometry
 
 # Every pretrained encoder here expects ImageNet's statistics.
@@ -28,7 +29,7 @@ class Inputs(NamedTuple):
     cameras: Tensor
     """Bx4 fx, fy, cx, cy of `depth`."""
     encoded: list[Tensor] | None = None
-    """A frozen ViT's features of `color`, where they are already known."""
+    """The encoder's features of `color`, where they are already known."""
 
 
 class Prepared(NamedTuple):
@@ -39,19 +40,28 @@ class Prepared(NamedTuple):
     encoded: list[Tensor] | None
 
 
+class Outputs(NamedTuple):
+    logits: Tensor
+    """Batch x classes x rows x columns."""
+    auxiliary: Tensor | None = None
+    """In training, the logits of a second head."""
+
+
 class Network(nn.Module):
-    """Takes `Inputs` of a whole number of cells, and gives logits over the same view."""
+    """Takes `Inputs` of a whole number of cells, and gives `Outputs` over the same view."""
 
     color_cell: int = 20
     """Pixels of colour along one side of a cell."""
     depth_cell: int = 20
 
+    encoder: VitEncoder | None
+    """A part that reads colour alone, and so can be run apart, to give `Inputs.encoded`."""
     mean: Tensor
     deviation: Tensor
 
     def __init__(self, config: ModelConfig) -> None:
         super().__init__()
-        self.config = config
+        self.config, self.encoder = config, None
         self.merge: ClassMerge | None = None
         self.temperature = 1.0
         """Divides the logits, except in training, so that confidence matches accuracy."""
@@ -66,15 +76,11 @@ class Network(nn.Module):
     def normalize(self, color: Tensor) -> Tensor:
         return (color.to(self.mean.dtype) - self.mean) / self.deviation
 
-    def forward(self, color: Tensor, depth: Tensor, cameras: Tensor) -> Tensor:
-        return self.outputs(Inputs(color, depth, cameras))[0]
-
     def probabilities(self, inputs: Inputs) -> Tensor:
         """Batch x rows x columns x classes, in float32."""
-        return self.outputs(inputs)[0].permute(0, 2, 3, 1).softmax(-1, torch.float32)
+        return self.forward(inputs).logits.permute(0, 2, 3, 1).softmax(-1, torch.float32)
 
-    def outputs(self, inputs: Inputs) -> list[Tensor]:
-        """The logits, then in training any auxiliary ones."""
+    def forward(self, inputs: Inputs) -> Outputs:
         color, geometry, cues = self.normalize(inputs.color), None, None
         if self.config.convolution == "depth_adapted":
             spacing = self.config.grid_spacing
@@ -83,11 +89,13 @@ class Network(nn.Module):
         if self.config.fusion or self.config.depth_channel:
             cues = depth_cues(inputs.depth, inputs.cameras).to(color.dtype)
         with using_geometry(geometry):
-            outputs = self.segment(Prepared(color, cues, inputs.encoded))
-        outputs = [*map(self.merge, outputs)] if self.merge else outputs
-        return outputs if self.training else [outputs[0] / self.temperature]
+            logits, auxiliary = self.segment(Prepared(color, cues, inputs.encoded))
+        if self.merge:
+            logits = self.merge(logits)
+            auxiliary = None if auxiliary is None else self.merge(auxiliary)
+        return Outputs(logits if self.training else logits / self.temperature, auxiliary)
 
-    def segment(self, inputs: Prepared) -> list[Tensor]:
+    def segment(self, inputs: Prepared) -> Outputs:
         raise NotImplementedError
 
     def load_encoder(self, weights: dict[str, Tensor]) -> None:

@@ -14,7 +14,7 @@ from rgbd_seg_ros.core.errors import ModelError
 _logger = logging.getLogger(__name__)
 
 _FILE = "model.safetensors"
-_OFFLINE_CURE = "run `rgbd-seg export` on a connected machine and give its file as the model."
+_OFFLINE_FIX = "run `rgbd-seg export` on a connected machine and give its file as the model."
 
 
 @dataclass(frozen=True)
@@ -35,7 +35,7 @@ class Pretrained:
         if not self._is_whole(path):
             raise ModelError(
                 f"The hub's {repository} is not the encoder that the models were trained on. "
-                f"Check HF_ENDPOINT and any proxy, or {_OFFLINE_CURE}"
+                f"Check HF_ENDPOINT and any proxy, or {_OFFLINE_FIX}"
             )
         return path
 
@@ -52,7 +52,7 @@ def _download(repository: str, *, replace: bool) -> Path:
         raise ModelError(
             f"The encoder {repository} is missing or corrupt in {HF_HUB_CACHE}, and huggingface.co "
             f"does not answer ({type(error).__name__}). Connect to the network once, or "
-            f"{_OFFLINE_CURE}"
+            f"{_OFFLINE_FIX}"
         ) from error
     _logger.info("Downloading the encoder %s (%.0f MB), once.", repository, megabytes)
     try:

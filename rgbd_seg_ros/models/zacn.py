@@ -9,7 +9,7 @@ from torch.nn import functional as F
 from rgbd_seg_ros.geometry.pinhole import size_of
 from rgbd_seg_ros.models.config import ModelConfig
 from rgbd_seg_ros.models.layers import ConvBlock, resize
-from rgbd_seg_ros.models.network import Network, Prepared
+from rgbd_seg_ros.models.network import Network, Outputs, Prepared
 from rgbd_seg_ros.ops.adapt import adapt_layers
 
 
@@ -115,7 +115,7 @@ class ZacnNetwork(Network):
         if config.convolution == "depth_adapted":
             adapt_layers(self)
 
-    def segment(self, inputs: Prepared) -> list[Tensor]:
+    def segment(self, inputs: Prepared) -> Outputs:
         if inputs.cues is None:
-            return [self.body(inputs.color)]
-        return [self.body(torch.cat([inputs.color, inputs.cues[:, :1]], dim=1))]
+            return Outputs(self.body(inputs.color))
+        return Outputs(self.body(torch.cat([inputs.color, inputs.cues[:, :1]], dim=1)))

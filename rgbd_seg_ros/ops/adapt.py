@@ -27,7 +27,15 @@ class DepthAdapted(nn.Module):
 
 
 def adapt_to_depth(network: nn.Module, *, pooling: bool = True) -> DepthAdapted:
-    """A copy of `network` with the same weights, to be called with `(x, geometry)`."""
+    """A copy of a CNN with the same weights, whose layers sample where depth tells them to.
+
+    Args:
+        network: Its `nn.Conv2d` layers with odd kernels over 1x1 are replaced.
+        pooling: Also replace such `nn.MaxPool2d` and `nn.AvgPool2d` layers.
+
+    Example:
+        logits = adapt_to_depth(timm.create_model("resnet18"))(color, geometry)
+    """
     adapted = DepthAdapted(copy.deepcopy(network))
     adapt_layers(adapted, pooling=pooling)
     return adapted

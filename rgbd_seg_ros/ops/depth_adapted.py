@@ -51,7 +51,14 @@ class _DepthAdaptedLayer(nn.Module):
 
 
 class DepthAdaptedConv2d(_DepthAdaptedLayer, nn.Conv2d):
-    """An `nn.Conv2d` whose taps lie on a metric grid on each pixel's own plane."""
+    """An `nn.Conv2d` whose taps lie on a metric grid on each pixel's own plane.
+
+    Its arguments and shapes are those of `nn.Conv2d`, but the kernel's size must be odd, and the
+    default padding is half the kernel's span. A call also takes the batch's `DepthGeometry`.
+
+    Example:
+        y = DepthAdaptedConv2d(16, 32, 3)(torch.randn(2, 16, 30, 40), geometry)  # 2x32x30x40
+    """
 
     def __init__(
         self,
@@ -103,7 +110,11 @@ class _DepthAdaptedPool2d(_DepthAdaptedLayer):
 
 
 class DepthAdaptedAvgPool2d(_DepthAdaptedPool2d):
-    """The mean over the depth-adapted grid. Padding counts, as in `nn.AvgPool2d`."""
+    """The mean over the depth-adapted grid. Padding counts, as in `nn.AvgPool2d`.
+
+    Example:
+        y = DepthAdaptedAvgPool2d(3, stride=2)(torch.randn(2, 16, 30, 40), geometry)  # 2x16x15x20
+    """
 
     def forward(self, x: Tensor, geometry: DepthGeometry | None = None) -> Tensor:
         samples: Tensor = self.sampler(x, self.positions(x, geometry))
@@ -111,7 +122,11 @@ class DepthAdaptedAvgPool2d(_DepthAdaptedPool2d):
 
 
 class DepthAdaptedMaxPool2d(_DepthAdaptedPool2d):
-    """The maximum over the depth-adapted grid. Padding never wins, as in `nn.MaxPool2d`."""
+    """The maximum over the depth-adapted grid. Padding never wins, as in `nn.MaxPool2d`.
+
+    Example:
+        y = DepthAdaptedMaxPool2d(3, stride=2)(torch.randn(2, 16, 30, 40), geometry)  # 2x16x15x20
+    """
 
     def forward(self, x: Tensor, geometry: DepthGeometry | None = None) -> Tensor:
         height, width = size_of(x)

@@ -40,10 +40,15 @@ class Window(NamedTuple):
 class DepthGeometry:
     """A batch's depth and cameras. Makes each sampling grid once, for all layers that need it.
 
-    `depth` is Bx1xHxW metres; zero, NaN and infinity are holes. `intrinsics` are those of `depth`:
-    one for all, one for each, or a Bx4 tensor of fx, fy, cx, cy. Feature maps may have any size
-    that covers the same view. At `reference_depth` (Zp; by default each frame's mean), a wall that
-    faces the camera gets the ordinary grid.
+    Args:
+        depth: Bx1xHxW metres. Zero, NaN and infinity are holes. Feature maps may have any size
+            that covers the same view.
+        intrinsics: Those of `depth`: one for all, one for each, or a Bx4 tensor of fx, fy, cx, cy.
+        reference_depth: The paper's Zp. At this distance, a wall that faces the camera gets the
+            ordinary grid. By default it is each frame's mean depth.
+
+    Example:
+        geometry = DepthGeometry(torch.ones(2, 1, 480, 640), Intrinsics(525, 525, 319.5, 239.5))
     """
 
     def __init__(

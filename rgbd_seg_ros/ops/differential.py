@@ -40,6 +40,15 @@ class DifferentialConv2d(nn.Module):
     """A depth-wise convolution whose taps count less the more they differ from the centre.
 
     Pads with zeros and keeps the size. `weight` is channels x 1 x k x k, as in `nn.Conv2d`.
+
+    Args:
+        channels: Of the input and the output, which are both B x channels x H x W.
+        kernel_size: k, an odd number.
+        dilation: Pixels between taps.
+        bias: Add a trained value to each channel.
+
+    Example:
+        y = DifferentialConv2d(32, kernel_size=9)(torch.randn(2, 32, 30, 40))
     """
 
     def __init__(

@@ -11,7 +11,7 @@ import torch
 from numba import prange
 from torch import Tensor
 
-from rgbd_seg_ros.ops.numba_support import to_array, use_threads
+from rgbd_seg_ros.ops.kernels import to_array, use_threads
 from rgbd_seg_ros.system.jit import Array, kernel
 
 _OVERFLOW = 80.0  # x e^x and e^-x are both normal float32 numbers up to here.

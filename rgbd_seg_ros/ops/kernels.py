@@ -1,4 +1,4 @@
-"""Chooses between an operator's reference form, its Numba kernel and its Triton kernel."""
+"""Chooses an operator's reference form or its kernel, and passes tensors to Numba."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -8,7 +8,12 @@ from importlib import import_module
 from importlib.util import find_spec
 from types import ModuleType
 
+import numba
+import numpy as np
+import torch
 from torch import Tensor
+
+from rgbd_seg_ros.system.jit import Array
 
 _reference_only = ContextVar("reference_only", default=False)
 
@@ -43,3 +48,19 @@ def kernels_for(operator: str, x: Tensor) -> ModuleType | None:
 @cache
 def _load(name: str) -> ModuleType:
     return import_module(f"rgbd_seg_ros.ops.{name}")
+
+
+def use_threads(count: int | None = None) -> int:
+    """Give this thread's parallel kernels `count` threads, or as many as torch has."""
+    torch_threads = torch.get_num_threads()
+    count = min(count or torch_threads, numba.config.NUMBA_NUM_THREADS)
+    numba.set_num_threads(count)
+    if torch.get_num_threads() != torch_threads:  # Numba's start resets the shared OpenMP pool.
+        torch.set_num_threads(torch_threads)
+    return count
+
+
+def to_array(x: Tensor) -> Array:
+    """A contiguous array in float32, or float64 if x is."""
+    wide = x.detach().to(torch.promote_types(x.dtype, torch.float32))
+    return np.asarray(wide.contiguous().numpy())

@@ -8,7 +8,7 @@ from numba import prange
 from torch import Tensor
 
 from rgbd_seg_ros.geometry.pinhole import Size
-from rgbd_seg_ros.ops.numba_support import to_array, use_threads
+from rgbd_seg_ros.ops.kernels import to_array, use_threads
 from rgbd_seg_ros.system.jit import Array, kernel
 
 _RUN = 512  # Samples whose corners are worked out together, in vectors.

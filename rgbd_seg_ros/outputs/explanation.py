@@ -11,8 +11,7 @@ from torch import Tensor, nn
 from rgbd_seg_ros.core.errors import InputError
 from rgbd_seg_ros.core.frames import Frame
 from rgbd_seg_ros.inference.detail import cell_grid
-from rgbd_seg_ros.inference.frame_check import check_frame
-from rgbd_seg_ros.inference.preprocess import prepare
+from rgbd_seg_ros.inference.preprocess import check_frame, prepare
 from rgbd_seg_ros.models.fusion import Dca, Edca, FusionBlock
 from rgbd_seg_ros.models.layers import resize
 from rgbd_seg_ros.models.network import Network
@@ -63,7 +62,7 @@ def _record(network: Network, frame: Frame, detail: str, modules: Iterable[nn.Mo
 
     hooks = [module.register_forward_hook(record) for module in modules]
     try:
-        network.outputs(prepare(network, frame, cell_grid(*frame.size, detail)))
+        network(prepare(network, frame, cell_grid(*frame.size, detail)))
     finally:
         for hook in hooks:
             hook.remove()

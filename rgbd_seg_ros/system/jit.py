@@ -20,6 +20,9 @@ _TOOLS = sys.version, numba.__version__, np.__version__, numba.config.BOUNDSCHEC
 
 
 class KernelCache(NullCache):  # type: ignore[misc]
+    """Numba's own cache raises if it is full, read-only or damaged, and goes stale when an imported
+    kernel changes. No public interface replaces it, so setup.cfg caps Numba's version."""
+
     def __init__(self, function: Callable[..., Any]) -> None:
         # Now, since the files may be replaced before the kernel is first called.
         self._code = function.__qualname__, digest_with_imports(Path(inspect.getfile(function)))

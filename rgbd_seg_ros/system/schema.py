@@ -1,21 +1,33 @@
-"""Turns parsed YAML or JSON into checked dataclasses."""
+"""Checks parsed YAML or JSON with pydantic, and names the setting that is wrong."""
 
-import dataclasses
 import difflib
 import reprlib
-import sys
-from types import NoneType, UnionType
-from typing import Any, Literal, TypeVar, Union, cast, get_args, get_origin, get_type_hints
+from typing import Annotated, Any, TypeVar, get_args, get_type_hints
+
+from pydantic import BeforeValidator, ConfigDict, Field, TypeAdapter, ValidationError
 
 from rgbd_seg_ros.core.errors import InputError
 
 Settings = TypeVar("Settings")
 
+CHECKED = ConfigDict(extra="forbid", allow_inf_nan=False)
+"""The config of a class of settings. Plain dataclasses get it by themselves."""
+ANY_CASE = BeforeValidator(lambda value: value.strip().lower() if type(value) is str else value)
+"""Annotates a `Literal` of lower-case words."""
+# Strict, or YAML's `yes` would count as 1.
+Whole = Annotated[int, Field(strict=True)]
+Number = Annotated[float, Field(strict=True)]
+
 _shown = reprlib.repr  # YAML's aliases can make a few lines into a value of any size.
 
 
 def parse_settings(kind: type[Settings], values: object) -> Settings:
-    return cast("Settings", _parse(kind, values, "the top level"))
+    """Make a dataclass or a pydantic model from plain values, or raise `InputError`."""
+    try:  # An adapter takes a config only for a type that has none of its own, such as a list.
+        adapter = TypeAdapter(list[kind], config=CHECKED)  # type: ignore[valid-type]
+        return adapter.validate_python([values])[0]
+    except ValidationError as error:
+        raise InputError(_explain(kind, values, error.errors())) from None
 
 
 def check_choice(name: str, value: object, choices: tuple[object, ...]) -> None:
@@ -23,45 +35,28 @@ def check_choice(name: str, value: object, choices: tuple[object, ...]) -> None:
         raise InputError(f"{name} is {_shown(value)}. Use one of: {', '.join(map(str, choices))}.")
 
 
-def _parse(kind: Any, value: Any, name: str) -> Any:
-    origin, arguments = get_origin(kind), get_args(kind)
-    if origin in (Union, UnionType):
-        (required,) = set(arguments) - {NoneType}
-        return None if value is None else _parse(required, value, name)
-    if origin is Literal:
-        value = value.strip().lower() if isinstance(value, str) else value
-        check_choice(name, value, arguments)
-        return value
-    if origin is tuple:
-        items = _parse(list, value, name)
-        if ... not in arguments and len(items) != len(arguments):
-            raise InputError(f"{name} is {_shown(value)}. Give {len(arguments)} values.")
-        return tuple(_parse(arguments[0], item, name) for item in items)
-    if dataclasses.is_dataclass(kind):
-        return _parse_fields(kind, _parse(dict, value, name), name)
-    if kind is float and type(value) in (int, float) and abs(value) <= sys.float_info.max:
-        return float(value)
-    if type(value) is not kind or kind is float:
-        raise InputError(f"{name} is {_shown(value)}. Give {_KIND_NAMES[kind]}.")
-    return value
-
-
-def _parse_fields(kind: Any, values: dict[str, Any], name: str) -> Any:
-    kinds = get_type_hints(kind)
-    for key in values.keys() - kinds.keys():
-        meant = difflib.get_close_matches(str(key).lower(), kinds, 1) or kinds
-        raise InputError(f"{name} has no setting `{key}`. Use {' or '.join(meant)}.")
-    for field in dataclasses.fields(kind):
-        if field.name not in values and field.default is dataclasses.MISSING:
-            raise InputError(f"{name} lacks `{field.name}`. Add it.")
-    return kind(**{key: _parse(kinds[key], value, f"`{key}`") for key, value in values.items()})
-
-
-_KIND_NAMES = {
-    bool: "true or false",
-    dict: "a mapping of `name: value` lines",
-    float: "a finite number",
-    int: "a whole number",
-    list: "a list",
-    str: "text",
-}
+def _explain(kind: Any, value: Any, faults: list[Any]) -> str:
+    first = faults[0]
+    if first["type"] == "value_error":  # One of our own checks, which has its own message.
+        return str(first["ctx"]["error"])
+    path: list[str] = []
+    for key in first["loc"][1:]:
+        if isinstance(value, dict) and hasattr(kind, "__annotations__"):
+            path.append(str(key))
+            if key not in (known := get_type_hints(kind)):
+                names = getattr(kind, "model_fields", known)
+                meant = difflib.get_close_matches(str(key).lower(), names, 1) or names
+                return f"There is no setting `{'.'.join(path)}`. Use {' or '.join(meant)}."
+            kind = (*get_args(known[key]), known[key])[0]  # What an optional or a tuple holds.
+        elif isinstance(value, list) and isinstance(key, int):
+            path.append(str(key))
+        else:
+            break  # The rest names a member of a union.
+        try:
+            value = value[key]
+        except LookupError:
+            return f"`{'.'.join(path)}` is missing. Add it."
+    here = slice(len(path) + 1)
+    rules = dict.fromkeys(each["msg"] for each in faults if each["loc"][here] == first["loc"][here])
+    name = f"`{'.'.join(path)}`" if path else "The top level"
+    return f"{name} is {_shown(value)}. {', or: '.join(rules)}."

@@ -10,14 +10,12 @@ from torch import Tensor
 from rgbd_seg_ros.core.errors import DataError
 from rgbd_seg_ros.models.model_file import Model
 from rgbd_seg_ros.models.network import Inputs
-from rgbd_seg_ros.models.vit_network import VitNetwork
 from rgbd_seg_ros.system.progress import Track
+from rgbd_seg_ros.training.augmentation import Batch, degrade_color, degrade_depth, draw_views
 from rgbd_seg_ros.training.dataset import FrameStack, check_memory
-from rgbd_seg_ros.training.degradation import degrade_color, degrade_depth
-from rgbd_seg_ros.training.features import FrozenEncoder
+from rgbd_seg_ros.training.frozen import FrozenEncoder
 from rgbd_seg_ros.training.group import Group
 from rgbd_seg_ros.training.recipe import Recipe
-from rgbd_seg_ros.training.views import Batch, draw_views
 
 _logger = logging.getLogger(__name__)
 
@@ -41,11 +39,8 @@ class Batches:
                 f"{group.size} processes cannot share batches of {recipe.batch_size}, from "
                 f"{len(frames)} frames. Start fewer processes, or raise `batch_size`."
             )
-        self.frozen_encoder = (
-            FrozenEncoder(model)
-            if recipe.cached_views and isinstance(network, VitNetwork)
-            else None
-        )
+        frozen = recipe.cached_views and network.encoder
+        self.frozen_encoder = FrozenEncoder(model) if frozen else None
         self._cached: list[list[Tensor]] = []
 
     def __len__(self) -> int:

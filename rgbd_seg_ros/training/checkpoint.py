@@ -37,16 +37,16 @@ class Checkpoint:
         """Returns how many epochs are done."""
         if not group.from_leader(self.path.exists()):
             return 0
-        cure = "Delete it to start again, or train to another path."
+        fix = "Delete it to start again, or train to another path."
         try:
             data = group.from_leader(self.path.read_bytes() if group.leads else b"")
             state = torch.load(io.BytesIO(data), map_location="cpu", weights_only=True)
             recipe = parse_settings(Recipe, json.loads(state["recipe"]))
             origin = state["format_version"], recipe, state["frames"]
         except Exception as error:  # Unpickling a file that is not one raises almost anything.
-            raise DataError(f"{self.path} is no readable checkpoint. {cure}") from error
+            raise DataError(f"{self.path} is no readable checkpoint. {fix}") from error
         if origin != (FORMAT_VERSION, self._recipe, self._frames):
-            raise DataError(f"{self.path} is from another recipe or other frames. {cure}")
+            raise DataError(f"{self.path} is from another recipe or other frames. {fix}")
         self._network.load_state_dict(state["network"], strict=False)
         self._schedule.optimizer.load_state_dict(state["optimizer"])
         self._schedule.load_state_dict(state["schedule"])

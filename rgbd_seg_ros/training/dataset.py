@@ -20,9 +20,9 @@ CANVAS = (480, 640)
 _BYTES_PER_FRAME = CANVAS[0] * CANVAS[1] * 8
 
 
-def check_memory(needed: int, what: str, cure: str) -> None:
+def check_memory(needed: int, what: str, fix: str) -> None:
     if 2 * needed > os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE"):
-        raise DataError(f"{what} need {needed / 1e9:.0f} GB, over half of the memory here. {cure}")
+        raise DataError(f"{what} need {needed / 1e9:.0f} GB, over half of the memory here. {fix}")
 
 
 def check_frame_count(count: int) -> None:

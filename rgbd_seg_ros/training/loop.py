@@ -1,4 +1,4 @@
-"""One epoch of training."""
+"""One epoch of training, with its optimiser and its schedule of learning rates."""
 
 import math
 from collections.abc import Iterable
@@ -8,27 +8,42 @@ from torch import Tensor, nn
 from torch.optim.lr_scheduler import LambdaLR
 
 from rgbd_seg_ros.core.errors import DataError
-from rgbd_seg_ros.models.network import Inputs, Network
+from rgbd_seg_ros.inference.resources import mixed_precision
+from rgbd_seg_ros.models.network import Network
 from rgbd_seg_ros.training.batches import Example
+from rgbd_seg_ros.training.frozen import Teacher
 from rgbd_seg_ros.training.group import Group
 from rgbd_seg_ros.training.losses import total_loss
-from rgbd_seg_ros.training.optimization import mixed_precision
-from rgbd_seg_ros.training.recipe import Recipe
-from rgbd_seg_ros.training.teacher import Teacher
+from rgbd_seg_ros.training.recipe import Optimizer, Recipe
 
+_WARM_UP = 0.08
+_POLY_POWER = 0.9
 _STEPS_BETWEEN_CHECKS = 25  # Reading the loss makes the host wait for a GPU.
 _MOST_GRADIENT_NORM = 2.0
 
 
-class _AllOutputs(nn.Module):
-    """Gradients are averaged over processes only for what goes through `forward`."""
+def build_optimizer(network: Network, settings: Optimizer) -> torch.optim.Optimizer:
+    groups: dict[tuple[float, float], list[torch.Tensor]] = {}
+    for name, parameter in network.named_parameters():
+        if parameter.requires_grad:
+            rate = settings.low_rank_rate if ".vit." in name else settings.learning_rate
+            decays = parameter.ndim > 1 or settings.kind == "sgd"  # The papers' SGD decays all.
+            groups.setdefault((rate, settings.weight_decay * decays), []).append(parameter)
+    options = [{"params": p, "lr": lr, "weight_decay": decay} for (lr, decay), p in groups.items()]
+    if settings.kind == "sgd":
+        return torch.optim.SGD(options, settings.learning_rate, settings.momentum)
+    return torch.optim.AdamW(options, betas=(settings.momentum, 0.99), fused=network.mean.is_cuda)
 
-    def __init__(self, network: Network) -> None:
-        super().__init__()
-        self.network = network
 
-    def forward(self, inputs: Inputs) -> list[Tensor]:
-        return self.network.outputs(inputs)
+def build_schedule(optimizer: torch.optim.Optimizer, settings: Optimizer, steps: int) -> LambdaLR:
+    def factor(step: int) -> float:
+        progress = min(step / steps, 1)
+        if settings.schedule == "one_cycle":
+            warmth = min(1, (step + 1) / (_WARM_UP * steps))
+            return warmth * (1 + math.cos(math.pi * progress)) / 2
+        return float((1 - progress) ** _POLY_POWER) if settings.schedule == "poly" else 1
+
+    return LambdaLR(optimizer, factor)
 
 
 class Loop:
@@ -41,7 +56,7 @@ class Loop:
         recipe: Recipe,
         group: Group,
     ) -> None:
-        self._student = group.averaging_gradients(_AllOutputs(network))
+        self._student = group.averaging_gradients(network)
         self._teacher, self._schedule, self._recipe = teacher, schedule, recipe
         self._class_weights = class_weights.to(group.device)
 

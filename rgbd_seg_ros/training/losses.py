@@ -7,6 +7,7 @@ from torch.nn import functional as F
 from rgbd_seg_ros.core.classes import UNLABELLED
 from rgbd_seg_ros.geometry.pinhole import size_of
 from rgbd_seg_ros.models.layers import resize
+from rgbd_seg_ros.models.network import Outputs
 from rgbd_seg_ros.training.recipe import Loss
 
 _LOVASZ_STRIDE = 2  # It sorts all pixels for each class, and a quarter of them tell as much.
@@ -56,16 +57,17 @@ def distillation(logits: Tensor, teacher: Tensor) -> Tensor:
 
 
 def total_loss(
-    outputs: list[Tensor], targets: Tensor, teacher: Tensor | None, weights: Tensor, settings: Loss
+    outputs: Outputs, targets: Tensor, teacher: Tensor | None, weights: Tensor, settings: Loss
 ) -> Tensor:
-    rows, columns = (_FINEST_TARGETS * n for n in size_of(outputs[0]))
+    rows, columns = (_FINEST_TARGETS * n for n in size_of(outputs.logits))
     if rows < targets.shape[-2]:
         targets = F.interpolate(targets.float(), (rows, columns), mode="nearest-exact").long()
     targets = targets[:, 0]
-    logits, *auxiliary = (resize(output.float(), size_of(targets)) for output in outputs)
+    logits = resize(outputs.logits.float(), size_of(targets))
     emphasis = 1 + settings.edges * beside_another_class(targets) if settings.edges else 1.0
     loss = cross_entropy(logits, targets, weights, emphasis)
-    for extra in auxiliary:
+    if outputs.auxiliary is not None:
+        extra = resize(outputs.auxiliary.float(), size_of(targets))
         loss = loss + settings.auxiliary * cross_entropy(extra, targets, weights)
     if settings.lovasz:
         sparse = (..., slice(None, None, _LOVASZ_STRIDE), slice(None, None, _LOVASZ_STRIDE))

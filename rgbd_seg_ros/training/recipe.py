@@ -1,93 +1,95 @@
-"""A recipe: a model and how to train it."""
+"""A recipe is a model and how to train it. It is read from YAML and the command line."""
 
-from dataclasses import dataclass
-from typing import Literal
+import re
+from collections import Counter
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Annotated, Any, Literal
 
-from rgbd_seg_ros.core.errors import InputError
+import yaml
+from pydantic import Field
+from pydantic.dataclasses import dataclass
+
+from rgbd_seg_ros.core.errors import DataError, InputError
+from rgbd_seg_ros.models.catalog import full_name
 from rgbd_seg_ros.models.config import VIT_ENCODERS, ModelConfig
+from rgbd_seg_ros.system.files import read_typed_file
+from rgbd_seg_ros.system.schema import ANY_CASE, CHECKED, Number, Whole, parse_settings
 
 # With no `epochs`, a run draws about this many views.
 _USUAL_VIEWS, _FEWEST_EPOCHS, _MOST_EPOCHS = 900, 8, 100
+RECIPES = Path(__file__).parents[1] / "recipes"
+
+Positive = Annotated[Number, Field(gt=0)]
+NonNegative = Annotated[Number, Field(ge=0)]
+Share = Annotated[Number, Field(ge=0, le=1)]
+Detail = Annotated[Literal["fast", "balanced", "fine"], ANY_CASE]
 
 
-def _require(condition: bool, rule: str) -> None:
-    if not condition:
-        raise InputError(f"{rule}. Change it.")
-
-
-@dataclass(frozen=True)
+@dataclass(frozen=True, config=CHECKED)
 class Optimizer:
-    kind: Literal["adamw", "sgd"] = "adamw"
-    learning_rate: float = 0.003
-    low_rank_rate: float = 0.00025
+    kind: Annotated[Literal["adamw", "sgd"], ANY_CASE] = "adamw"
+    learning_rate: Positive = 0.003
+    low_rank_rate: Positive = 0.00025
     """The learning rate of a ViT's low-rank updates."""
-    momentum: float = 0.9
-    weight_decay: float = 0.05
-    schedule: Literal["one_cycle", "poly", "constant"] = "one_cycle"
-
-    def __post_init__(self) -> None:
-        _require(min(self.learning_rate, self.low_rank_rate) > 0, "Learning rates must be over 0")
-        _require(0 <= self.momentum < 1, "`momentum` must be from 0 to under 1")
-        _require(self.weight_decay >= 0, "`weight_decay` cannot be negative")
+    momentum: Annotated[Number, Field(ge=0, lt=1)] = 0.9
+    weight_decay: NonNegative = 0.05
+    schedule: Annotated[Literal["one_cycle", "poly", "constant"], ANY_CASE] = "one_cycle"
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, config=CHECKED)
 class Loss:
-    class_balance: float = 0.0
+    class_balance: Number = 0.0
     """Cross-entropy weighs a class by its pixel count to the power of minus this."""
-    edges: float = 0.0
+    edges: NonNegative = 0.0
     """Cross-entropy weighs a pixel beside another class this many times more."""
-    lovasz: float = 0.0
-    auxiliary: float = 0.4
-    distillation: float = 0.0
+    lovasz: NonNegative = 0.0
+    auxiliary: NonNegative = 0.4
+    distillation: NonNegative = 0.0
     teacher: str | None = None
     """A model that sees the same view without noise or holes, and whose output is imitated."""
 
     def __post_init__(self) -> None:
-        weights = self.edges, self.lovasz, self.auxiliary, self.distillation
-        _require(min(weights) >= 0, "The weights of losses cannot be negative")
-        _require(
-            bool(self.teacher) == (self.distillation > 0), "`distillation` goes with `teacher`"
-        )
+        if bool(self.teacher) != (self.distillation > 0):
+            raise InputError("`distillation` goes with `teacher`. Set both, or neither.")
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, config=CHECKED)
 class Augmentation:
-    zoom: tuple[float, float] = (1.0, 1.0)
-    roll_degrees: float = 0.0
+    zoom: tuple[Positive, Positive] = (1.0, 1.0)
+    roll_degrees: Number = 0.0
     flip: bool = False
-    lighting: float = 0.0
+    lighting: Share = 0.0
     """This and the rest are the shares of the views that get them."""
-    motion_blur: float = 0.0
-    sensor_faults: float = 0.0
-    no_depth: float = 0.0
+    motion_blur: Share = 0.0
+    sensor_faults: Share = 0.0
+    no_depth: Share = 0.0
 
     def __post_init__(self) -> None:
-        _require(0 < self.zoom[0] <= self.zoom[1], "`zoom` must be two rising numbers over 0")
-        shares = self.lighting, self.motion_blur, self.sensor_faults, self.no_depth
-        _require(all(0 <= share <= 1 for share in shares), "Shares of views must be from 0 to 1")
+        if self.zoom[0] > self.zoom[1]:
+            raise InputError(f"`zoom` is {list(self.zoom)}. Put the smaller number first.")
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, config=CHECKED)
 class Recipe:
     model: ModelConfig | None = None
     """A new network."""
     start: str | None = None
     """Or a trained model, by name or path."""
-    epochs: int | None = None
-    batch_size: int = 8
-    seed: int = 0
-    holdout: float = 0.2
+    epochs: Annotated[Whole, Field(ge=1)] | None = None
+    batch_size: Annotated[Whole, Field(ge=1)] = 8
+    seed: Annotated[Whole, Field(ge=0)] = 0
+    holdout: Annotated[Number, Field(ge=0, le=0.5)] = 0.2
     """The share of frames kept for validation."""
-    temperature: float | None = None
+    temperature: Positive | None = None
     """None fits it on those frames."""
-    details: tuple[Literal["fast", "balanced", "fine"], ...] = ("balanced",)
+    details: Annotated[tuple[Detail, ...], Field(min_length=1)] = ("balanced",)
     """Batches take these in turn."""
     square: bool = False
     """Views are square crops, as high as the frame."""
-    cached_views: int = 0
+    cached_views: Annotated[Whole, Field(ge=0)] = 0
     """Run a frozen ViT on this many views of each frame, once. 0: new views in every epoch."""
-    cache_gigabytes: float = 8.0
+    cache_gigabytes: NonNegative = 8.0
     optimizer: Optimizer = Optimizer()
     loss: Loss = Loss()
     augmentation: Augmentation = Augmentation()
@@ -98,19 +100,58 @@ class Recipe:
                 "Give either `model`, for a new network, or `start`, for a trained one. To change "
                 "a new network's settings, add --recipe dcanet-vits-frozen."
             )
-        counts = self.epochs_for(1), self.batch_size, len(self.details)
-        _require(min(counts) > 0, "`epochs`, `batch_size` and `details` must each be at least 1")
-        _require(min(self.seed, self.cached_views) >= 0, "`seed` and `cached_views` start at 0")
-        _require(0 <= self.holdout <= 0.5, "`holdout` must be from 0 to 0.5")
-        _require(self.temperature is None or self.temperature > 0, "`temperature` must be over 0")
-        _require(self.cache_gigabytes >= 0, "`cache_gigabytes` cannot be negative")
         frozen = not self.model or (self.model.encoder in VIT_ENCODERS and not self.model.low_rank)
-        _require(
-            not self.cached_views or (frozen and len(self.details) == 1 and not self.loss.teacher),
-            "`cached_views` needs a ViT with `low_rank: 0`, one of `details`, and no `teacher`",
-        )
+        if self.cached_views and not (frozen and len(self.details) == 1 and not self.loss.teacher):
+            raise InputError(
+                "`cached_views` needs a ViT with `low_rank: 0`, one of `details`, and no "
+                "`teacher`. Change these, or set it to 0."
+            )
 
     def epochs_for(self, frames: int) -> int:
-        if self.epochs is not None:
-            return self.epochs
-        return min(max(_USUAL_VIEWS // frames, _FEWEST_EPOCHS), _MOST_EPOCHS)
+        return self.epochs or min(max(_USUAL_VIEWS // frames, _FEWEST_EPOCHS), _MOST_EPOCHS)
+
+
+class _Loader(yaml.SafeLoader):
+    """As YAML 1.2 has it: 1e-3 is a number, and a key stands once."""
+
+    def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Any, Any]:
+        keys = Counter(key.value for key, _ in node.value if isinstance(key, yaml.ScalarNode))
+        for key, count in keys.items():
+            if count > 1:
+                raise InputError(f"`{key}` is set twice. Keep one.")
+        return super().construct_mapping(node, deep)
+
+
+_Loader.add_implicit_resolver(
+    "tag:yaml.org,2002:float", re.compile(r"[-+]?[\d.]+[eE][-+]?\d+$"), list("-+0123456789.")
+)
+
+
+def load_recipe(recipe: str, overrides: Sequence[str] = (), start: str | None = None) -> Recipe:
+    """By name or path. Each override is like `optimizer.learning_rate=0.001`.
+
+    `start` names a trained model, which takes the place of the recipe's own.
+    """
+    named = {path.stem: path for path in sorted(RECIPES.glob("*.yaml"))}
+    path = named.get(full_name(recipe), Path(recipe).expanduser())
+    if not path.is_file():
+        raise DataError(f"There is no recipe {recipe!r}. Use a path, or one of {', '.join(named)}.")
+    try:
+        values = yaml.load(read_typed_file(path), _Loader)
+        for override in overrides:
+            name, equals, value = override.partition("=")
+            if not equals:
+                raise InputError(f"--set {override} is not NAME=VALUE. Add the value.")
+            values = _with(values, name.strip().split("."), yaml.load(value, _Loader))
+        if start is not None:
+            values = _with(_with(values, ["model"], None), ["start"], start)
+        return parse_settings(Recipe, values)
+    except (OSError, ValueError, RecursionError, yaml.YAMLError) as error:
+        raise DataError(f"Recipe {path}: {error}") from error
+
+
+def _with(values: object, keys: list[str], value: object) -> Any:
+    if not keys:
+        return value
+    mapping = values if isinstance(values, dict) else {}
+    return mapping | {keys[0]: _with(mapping.get(keys[0]), keys[1:], value)}

@@ -13,18 +13,15 @@ from rgbd_seg_ros.models.model_file import Model, save_model
 from rgbd_seg_ros.system.files import check_writable
 from rgbd_seg_ros.system.progress import Track
 from rgbd_seg_ros.training.batches import Batches
-from rgbd_seg_ros.training.calibration import fit_temperature
 from rgbd_seg_ros.training.checkpoint import Checkpoint
-from rgbd_seg_ros.training.curves import Curves
+from rgbd_seg_ros.training.frozen import Teacher
 from rgbd_seg_ros.training.group import Group
-from rgbd_seg_ros.training.loop import Loop
+from rgbd_seg_ros.training.loop import Loop, build_optimizer, build_schedule
 from rgbd_seg_ros.training.losses import class_weights
-from rgbd_seg_ros.training.networks import first_model
-from rgbd_seg_ros.training.optimization import build_optimizer, build_schedule
 from rgbd_seg_ros.training.recipe import Recipe
 from rgbd_seg_ros.training.splits import read_splits
-from rgbd_seg_ros.training.teacher import Teacher
-from rgbd_seg_ros.training.validation import Validation
+from rgbd_seg_ros.training.transfer import first_model
+from rgbd_seg_ros.training.validation import Curves, Validation, fit_temperature
 
 _logger = logging.getLogger(__name__)
 

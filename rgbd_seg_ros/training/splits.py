@@ -1,23 +1,82 @@
 """The frames to train on and the ones to validate on, checked before training starts."""
 
 import logging
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
 from itertools import compress
 
 import numpy as np
 import torch
+from numpy.typing import NDArray
 
 from rgbd_seg_ros.bags.labelled import LabelledBag
+from rgbd_seg_ros.core.classes import UNLABELLED, ClassTable
 from rgbd_seg_ros.core.errors import DataError
 from rgbd_seg_ros.core.frames import LabelledFrame
+from rgbd_seg_ros.system.image_files import thumbnail
 from rgbd_seg_ros.system.progress import Track
 from rgbd_seg_ros.training.dataset import FrameStack, check_frame_count, stack_frames
 from rgbd_seg_ros.training.recipe import Recipe
-from rgbd_seg_ros.training.survey import Flags, Survey, check_classes, survey
 
 _logger = logging.getLogger(__name__)
 
+_SAME_PICTURE = 3  # Levels in any pixel of a thumbnail: more than JPEG or sensor noise leaves.
+
+Flags = NDArray[np.bool_]
+"""One for each frame."""
 _LONGEST_RUN = 20
+
+
+@dataclass(frozen=True)
+class FrameStatistics:
+    """What a first pass over labelled frames finds."""
+
+    pixels: NDArray[np.int64]
+    """Frames x classes."""
+    unlabelled: NDArray[np.int64]
+    thumbnails: NDArray[np.uint8]
+
+    def __getitem__(self, chosen: Flags) -> "FrameStatistics":
+        return FrameStatistics(
+            self.pixels[chosen], self.unlabelled[chosen], self.thumbnails[chosen]
+        )
+
+    def repeats(self, other: "FrameStatistics") -> Flags:
+        """The frames that show the same picture as one of the other's."""
+        ours, theirs = (torch.from_numpy(each.thumbnails).float() for each in (self, other))
+        return (torch.cdist(ours, theirs, torch.inf) <= _SAME_PICTURE).any(1).numpy()
+
+
+def frame_statistics(frames: Iterable[LabelledFrame], classes: ClassTable) -> FrameStatistics:
+    counts, thumbnails = [], []
+    for frame in frames:
+        counts.append(np.bincount(frame.labels.ravel(), minlength=256))
+        thumbnails.append(thumbnail(frame.color).ravel())
+    by_id = np.array(counts)
+    return FrameStatistics(
+        by_id[:, classes.ids], by_id[:, UNLABELLED], np.array(thumbnails, np.uint8)
+    )
+
+
+def check_classes(found: FrameStatistics, classes: ClassTable) -> None:
+    present = np.asarray(found.pixels.any(0))
+    if present.sum() < 2:
+        raise DataError(
+            f"The training frames hold {present.sum()} of the classes, and a model needs two to "
+            f"tell apart. Label what is none of your classes as background, not as {UNLABELLED}."
+        )
+    if absent := [name for name, seen in zip(classes.names, present, strict=True) if not seen]:
+        _logger.warning(
+            "These classes have no pixels in the training frames, and cannot be learned: %s. "
+            "Label frames that show them, or take them off the class list.",
+            ", ".join(absent),
+        )
+    if found.unlabelled.sum() > found.pixels.sum():
+        _logger.warning(
+            "Most pixels are unlabelled (%d), and teach nothing. If they are none of your classes, "
+            "label them as background, or the model will paint your classes there.",
+            UNLABELLED,
+        )
 
 
 def read_splits(
@@ -31,7 +90,7 @@ def read_splits(
         return iter(track(source, title, len(source)))
 
     check_frame_count(len(bag) + len(validation_bag or ()))
-    found = survey(read(bag, "Checking"), bag.classes)
+    found = frame_statistics(read(bag, "Checking"), bag.classes)
     if validation_bag is None:
         training, validation = _hold_out(found, recipe)
     else:
@@ -41,7 +100,9 @@ def read_splits(
                 "same class list."
             )
         training = np.ones(len(bag), bool)
-        validation = _check_apart(found, survey(read(validation_bag, "Checking"), bag.classes))
+        validation = _check_apart(
+            found, frame_statistics(read(validation_bag, "Checking"), bag.classes)
+        )
     check_classes(found[training], bag.classes)
     frames = compress(read(bag, "Reading"), training)
     held = compress(read(validation_bag or bag, "Reading"), validation) if validation.any() else ()
@@ -55,7 +116,7 @@ def held_out(count: int, share: float) -> Flags:
     return np.asarray(runs_held_by[1] > runs_held_by[0])
 
 
-def _hold_out(found: Survey, recipe: Recipe) -> tuple[Flags, Flags]:
+def _hold_out(found: FrameStatistics, recipe: Recipe) -> tuple[Flags, Flags]:
     held = held_out(len(found.pixels), recipe.holdout)
     if recipe.start:  # Among a few frames, a class's only examples can all be held out.
         held &= ~found.pixels[:, ~found.pixels[~held].any(0)].any(1)
@@ -68,7 +129,7 @@ def _hold_out(found: Survey, recipe: Recipe) -> tuple[Flags, Flags]:
     return ~held, held & ~repeated & found.pixels.any(1)
 
 
-def _check_apart(training: Survey, validation: Survey) -> Flags:
+def _check_apart(training: FrameStatistics, validation: FrameStatistics) -> Flags:
     if len(shared := np.flatnonzero(validation.repeats(training))):
         raise DataError(
             f"{len(shared)} frames are in both the training and the validation bag, first frame "

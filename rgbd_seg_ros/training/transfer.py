@@ -1,11 +1,12 @@
-"""Gives a trained network new classes, and keeps what it knows.
+"""The network that a run starts from. A trained one gets new classes, and keeps what it knows.
 
 Each old output stays, and counts toward one new class. So what the old model knows and a few
 labelled frames never show, such as a bathtub, is still told apart, and comes out as background.
 """
 
+import math
 from collections.abc import Iterable
-from dataclasses import replace
+from dataclasses import asdict, replace
 
 import torch
 from torch import Tensor
@@ -14,13 +15,35 @@ from torch.nn import functional as F
 from rgbd_seg_ros.core.classes import BACKGROUND, UNLABELLED, ClassTable, name_key
 from rgbd_seg_ros.geometry.pinhole import size_of
 from rgbd_seg_ros.models.build import build_network
+from rgbd_seg_ros.models.catalog import find_model
 from rgbd_seg_ros.models.layers import resize
-from rgbd_seg_ros.models.model_file import Model
+from rgbd_seg_ros.models.model_file import Model, load_model
 from rgbd_seg_ros.models.network import Network
-from rgbd_seg_ros.training.views import Batch
+from rgbd_seg_ros.training.augmentation import Batch, draw_views
+from rgbd_seg_ros.training.dataset import FrameStack
+from rgbd_seg_ros.training.recipe import Augmentation, Recipe
 
+_MOST_COMPARED_FRAMES = 128
 _PURITY = 0.6  # The share of an old output's pixels that a new class needs, to take it over.
 _DOUBT = 2e-4  # This share of all pixels counts against that, so that a glimpse is not enough.
+
+
+def first_model(
+    recipe: Recipe, frames: FrameStack, classes: ClassTable, device: torch.device
+) -> Model:
+    if recipe.model:
+        network = build_network(recipe.model, len(classes), pretrained=True)
+        return Model(network.to(device), classes, recipe=asdict(recipe))
+    start = load_model(find_model(str(recipe.start)))
+    spread = torch.arange(0, len(frames), math.ceil(len(frames) / _MOST_COMPARED_FRAMES))
+    whole_views = (
+        draw_views(
+            frames.take(indices, device), start.network, "fast", Augmentation(), square=False
+        )
+        for indices in spread.split(recipe.batch_size)
+    )
+    start.network.to(device).temperature = 1
+    return Model(with_classes(start, classes, whole_views), classes, start.ranges, asdict(recipe))
 
 
 @torch.no_grad()
@@ -61,7 +84,7 @@ def _overlap(network: Network, views: Iterable[Batch], classes: int) -> Tensor:
     """New classes x old outputs: how many pixels have both."""
     overlaps = []
     for inputs, targets in views:
-        probabilities = resize(network.outputs(inputs)[0], size_of(targets)).softmax(1)
+        probabilities = resize(network(inputs).logits, size_of(targets)).softmax(1)
         truth = F.one_hot(targets[:, 0].where(targets[:, 0] != UNLABELLED, classes), classes + 1)
         overlaps.append(torch.einsum("bhwn,bohw->no", truth[..., :-1].float(), probabilities))
     return torch.stack(overlaps).sum(0)

@@ -20,7 +20,7 @@ from rgbd_seg_ros.models.model_file import HEADER, checksum, load_model, save_mo
 from rgbd_seg_ros.outputs.label_filter import LabelFilter
 from rgbd_seg_ros.replay.image_layout import read_layout
 from rgbd_seg_ros.system.zstd import zstd
-from rgbd_seg_ros.training.recipe_file import RECIPES, load_recipe
+from rgbd_seg_ros.training.recipe import RECIPES, load_recipe
 
 FRAME = block_frame(0, (12, 16))
 DEPTH = FRAME.depth * (np.arange(16) % 5 > 0) + np.eye(12, 16, dtype="u2")

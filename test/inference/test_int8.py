@@ -12,7 +12,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from rgbd_seg_ros.inference.preprocess import prepare
-from rgbd_seg_ros.inference.processor import has_feature, suits_int8_kernel
+from rgbd_seg_ros.inference.resources import has_feature, suits_int8_kernel
 from rgbd_seg_ros.inference.runtimes.int8 import encoder as encoder_module
 from rgbd_seg_ros.inference.runtimes.int8.encoder import Int8Encoder
 from rgbd_seg_ros.inference.runtimes.int8.simd import HIGHEST_BYTE

@@ -3,6 +3,7 @@ import re
 import subprocess
 import sys
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import onnx
@@ -39,7 +40,7 @@ def tiny(tmp_path_factory):
 
 
 @pytest.mark.parametrize("name", ["dcanet", "zacn", "merged"])
-def test_an_export_gives_the_same_labels_in_tensorrts_operators(name, tmp_path, caplog):
+def test_an_export_gives_the_same_labels_in_tensorrts_operators(name, tmp_path):
     if name == "merged":
         save_model(tiny_model(replace(PLAIN, merged_outputs=5)), name := tmp_path / "merged")
     frame, path = bench_frame((360, 640)), tmp_path / "model.onnx"
@@ -56,14 +57,70 @@ def test_an_export_gives_the_same_labels_in_tensorrts_operators(name, tmp_path, 
     )
     assert (ours.labels == expected.labels).mean() > 0.9995
     assert np.abs(ours.confidence.astype(int) - expected.confidence).mean() < 0.05
-    assert "stretched" not in caplog.text
 
 
-def test_another_aspect_ratio_is_labelled_with_one_warning(tiny, caplog):
-    segmenter, frame = Segmenter(tiny), block_frame(0, (36, 64))
-    for _ in range(2):
-        assert segmenter(frame.color, frame.depth, frame.intrinsics).labels.shape == (36, 64)
-    assert caplog.text.count("--width and --height") == 1
+@pytest.fixture(scope="module")
+def stored(pytestconfig):
+    return pytestconfig.rootpath / "test/stored/export-v1.onnx"
+
+
+@pytest.mark.parametrize("size", [(480, 640), (360, 640), (640, 480), (100, 800)])
+def test_an_export_of_release_0_2_0_labels_frames_of_any_shape(stored, size):
+    frame = block_frame(0, size)
+    labels = Segmenter(stored, "fast")(frame.color, frame.depth, frame.intrinsics).labels
+    assert (labels == frame.labels).mean() > 0.8
+
+
+@pytest.mark.parametrize("size", [(360, 640), (640, 480)])
+def test_another_shape_is_padded_so_that_rays_and_labels_stay_in_place(tiny, size):
+    """The graph here answers with each depth pixel's ray, and with whether it has depth."""
+    model, frame = runtime.OnnxModel(tiny, None), block_frame(0, size)
+
+    def rays(_, inputs):
+        (fx, fy, cx, cy), depth = inputs["camera"][0], inputs["depth"][0, 0]
+        assert fx == pytest.approx(fy, rel=0.03)
+        rows, columns = np.indices(depth.shape)
+        return [np.dstack([(columns - cx) / fx, (rows - cy) / fy, depth > 0])[None]]
+
+    session = runtime.ort.InferenceSession(tiny, providers=["CPUExecutionProvider"])
+    session.run = rays
+    x, y, has_depth = model._run(session, frame).unbind(-1)
+    fx, fy, cx, cy = frame.intrinsics.scaled(x.shape[1] / size[1], len(x) / size[0]).pinhole
+    rows, columns = np.indices(x.shape)
+    np.testing.assert_allclose([x, y], [(columns - cx) / fx, (rows - cy) / fy], atol=1e-5)
+    assert has_depth.all()
+
+
+def test_it_says_when_the_files_detail_is_not_the_one_asked_for(tiny, caplog):
+    assert (Segmenter(tiny, "Fast").detail, caplog.messages) == ("fast", [])
+    assert Segmenter(tiny, "fine").detail == "fast"
+    assert "detail fast, not fine" in caplog.text
+
+
+def test_a_tensorrt_engine_is_reused_until_tensorrt_or_the_gpu_changes(tiny, monkeypatch, tmp_path):
+    """As in ONNX Runtime, an engine in the folder is loaded, and one that does not fit fails."""
+    machine, builds = {"named": (100300, "Orin"), "unnamed": 1}, []
+
+    class Session(runtime.ort.InferenceSession):
+        def __init__(self, path, options, providers):
+            super().__init__(path, options, ["CPUExecutionProvider"])
+            if providers[0][0] == "TensorrtExecutionProvider":
+                engine = Path(providers[0][1]["trt_engine_cache_path"], "model.engine")
+                if not engine.exists():
+                    builds.append(engine.write_text(str(machine["unnamed"])))
+                if engine.read_text() == str(machine["unnamed"]):
+                    self.get_providers = lambda: ["TensorrtExecutionProvider"]
+
+    monkeypatch.setenv("RGBD_SEG_CACHE", str(tmp_path))
+    monkeypatch.setattr(runtime.ort, "InferenceSession", Session)
+    monkeypatch.setattr(runtime.ort, "get_available_providers", lambda: [runtime._TENSORRT])
+    assert len(runtime._tensorrt_setup(0)) == 2
+    monkeypatch.setattr(runtime, "_tensorrt_setup", lambda _: machine["named"])
+    changes = [{}, {}, {"named": (100400, "Orin")}, {"named": (100400, "A10")}, {"unnamed": 2}, {}]
+    for change, expected in zip(changes, (1, 1, 2, 3, 4, 4), strict=True):
+        machine.update(change)
+        assert Segmenter(tiny, "fast").runtime == "ONNX Runtime TensorRT fp16 on cuda:0"
+        assert len(builds) == expected
 
 
 @pytest.mark.skipif("CUDAExecutionProvider" in runtime.ort.get_available_providers(), reason="GPU")

@@ -1,15 +1,20 @@
+import ctypes
 import logging
+import signal
 import subprocess
 import sys
+import threading
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
 import torch
 from tiny import block_frame, tiny_model
 
+from rgbd_seg_ros import Segmenter
 from rgbd_seg_ros.bench.segmenter import bench_frame
-from rgbd_seg_ros.inference import processor, selection
-from rgbd_seg_ros.inference.compiled_cache import model_entry
+from rgbd_seg_ros.inference import resources, selection
+from rgbd_seg_ros.inference.runtimes.graph import model_entry
 from rgbd_seg_ros.inference.runtimes.pytorch import plain_runtime
 from rgbd_seg_ros.inference.self_check import runtime_check
 from rgbd_seg_ros.models.catalog import find_model
@@ -60,18 +65,18 @@ def test_a_paper_model_takes_the_fastest_path(config, cache, caplog):
 
 
 @needs_openvino
-@pytest.mark.skipif(not processor.has_bf16(), reason="needs a processor with bf16")
+@pytest.mark.skipif(not resources.has_bf16(), reason="needs a processor with bf16")
 def test_geometry_stays_in_float32_beside_a_bf16_network(cache):
     model, frame = (
         tiny_model(ModelConfig("slim_resnet18", convolution="depth_adapted")),
         bench_frame((480, 640)),
     )
-    from rgbd_seg_ros.inference.runtimes.openvino import operators
+    from rgbd_seg_ros.inference.runtimes.openvino import conversion
 
-    seen, compute = [], operators.BilinearSampling.compute
+    seen, compute = [], conversion.BilinearSampling.compute
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(
-            operators.BilinearSampling,
+            conversion.BilinearSampling,
             "compute",
             lambda self, samples, x, at: (seen.append(at.copy()), compute(self, samples, x, at)),
         )
@@ -93,10 +98,10 @@ def test_geometry_stays_in_float32_beside_a_bf16_network(cache):
     ],
 )
 def test_precision_follows_the_processor(monkeypatch, features, kernel, expected):
-    monkeypatch.setattr(processor.numba.config, "CPU_FEATURES", features)
-    assert processor.suits_int8_kernel() == kernel
-    assert processor.precisions(int8_ranges=True) == expected
-    assert "int8" not in processor.precisions(int8_ranges=False)
+    monkeypatch.setattr(resources.numba.config, "CPU_FEATURES", features)
+    assert resources.suits_int8_kernel() == kernel
+    assert resources.precisions(int8_ranges=True) == expected
+    assert "int8" not in resources.precisions(int8_ranges=False)
 
 
 def test_a_path_that_fails_or_disagrees_gives_way_and_says_why(monkeypatch, caplog):
@@ -120,7 +125,7 @@ def test_a_path_that_fails_or_disagrees_gives_way_and_says_why(monkeypatch, capl
 def test_without_openvino_pytorch_follows_the_int8_kernel(monkeypatch, caplog):
     monkeypatch.setattr(selection, "find_spec", lambda _: None)
     runtime = selection.choose_runtime(load_model(find_model("dcanet")), (9, 12), None)
-    assert runtime.name.startswith("Numba int8 and " * processor.suits_int8_kernel() + "PyTorch")
+    assert runtime.name.startswith("Numba int8 and " * resources.suits_int8_kernel() + "PyTorch")
     assert "gives way" not in caplog.text
 
 
@@ -142,23 +147,44 @@ def test_a_model_is_compiled_once_and_again_if_its_entry_is_damaged(cache, caplo
 
 @needs_openvino
 @pytest.mark.parametrize("threads", [1, None])
-@pytest.mark.parametrize(
-    ("raised", "seen"), [(MemoryError, RuntimeError), (KeyboardInterrupt, KeyboardInterrupt)]
-)
-def test_an_operators_error_never_gives_an_earlier_frames_labels(
-    threads, raised, seen, monkeypatch
-):
+def test_an_operators_error_never_gives_an_earlier_frames_labels(threads, monkeypatch):
     def fail(*_):
-        raise raised
+        raise MemoryError
+
+    def press_ctrl_c(*_):
+        signal.pthread_kill(threading.main_thread().ident, signal.SIGINT)
 
     runtime = selection.tuned_runtimes(tiny_model(), CELLS, threads)["OpenVINO fp32"]()
     expected = runtime(block_frame(1))
-    runtime(block_frame(0))
-    with monkeypatch.context() as patch:
-        patch.setattr(sampling_cpu, "gather", fail)
-        with pytest.raises(seen):
-            runtime(block_frame(1))
-    np.testing.assert_array_equal(runtime(block_frame(1)), expected)
+    for fault, seen in ((fail, RuntimeError), (press_ctrl_c, KeyboardInterrupt)):
+        runtime(block_frame(0))
+        with monkeypatch.context() as patch:
+            patch.setattr(sampling_cpu, "gather", once(fault, sampling_cpu.gather))
+            with pytest.raises(seen):
+                runtime(block_frame(1))
+        np.testing.assert_array_equal(runtime(block_frame(1)), expected)
+
+
+def once(first, later):
+    calls = iter([first])
+    return lambda *given: next(calls, later)(*given)
+
+
+@needs_openvino
+@pytest.mark.skipif(not hasattr(ctypes.CDLL(None), "mallinfo2"), reason="needs glibc 2.33")
+def test_twenty_models_made_and_dropped_leave_no_memory_behind():
+    class Heap(ctypes.Structure):
+        _fields_ = [("counts", ctypes.c_size_t * 10)]
+
+    def cycle(_):
+        Segmenter(detail="fast", device="cpu")
+        resources.release_memory()
+        counts = ctypes.CFUNCTYPE(Heap)(("mallinfo2", ctypes.CDLL(None)))().counts
+        return counts[4] + counts[7]  # Bytes in use: mapped by themselves, and in the heap.
+
+    with ThreadPoolExecutor(1) as worker:
+        in_use = list(worker.map(cycle, range(20)))
+    assert in_use[-1] - in_use[1] < 4e6
 
 
 def test_the_cache_tells_weights_and_sizes_apart(cache):

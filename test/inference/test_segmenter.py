@@ -110,7 +110,7 @@ COLOR, DEPTH = np.zeros((48, 64, 3), np.uint8), np.ones((48, 64), np.float32)
         (COLOR, DEPTH, (500, 500, 32, 24), r"Intrinsics\(fx"),
     ],
 )
-def test_a_bad_frame_is_refused_with_the_cure(segmenter, color, depth, intrinsics, message):
+def test_a_bad_frame_is_refused_with_the_fix(segmenter, color, depth, intrinsics, message):
     with pytest.raises(InputError, match=message):
         segmenter(color, depth, intrinsics)
 
@@ -125,7 +125,7 @@ def test_a_bad_frame_is_refused_with_the_cure(segmenter, color, depth, intrinsic
         ({"lanes": 0}, "at least 1"),
     ],
 )
-def test_a_bad_setting_is_refused_with_the_cure(settings, message):
+def test_a_bad_setting_is_refused_with_the_fix(settings, message):
     with pytest.raises(InputError, match=message):
         Segmenter(**settings)
 
@@ -155,13 +155,13 @@ def test_it_labels_real_frames(segmenter, sample_data):
     assert matrix.scores()["Acc"] > 77
 
 
-def test_running_out_of_gpu_memory_names_the_cure_and_the_next_frame_works(frame, monkeypatch):
+def test_running_out_of_gpu_memory_names_the_fix_and_the_next_frame_works(frame, monkeypatch):
     def exhausted(*_):
         raise torch.cuda.OutOfMemoryError
 
     segmenter = Segmenter(detail="fast", tuned=False)
     with monkeypatch.context() as patch, pytest.raises(RgbdSegError, match="detail fast"):  # noqa: PT012
-        patch.setattr(segmenter.model.network, "outputs", exhausted)
+        patch.setattr(segmenter.model.network, "forward", exhausted)
         segmenter(frame.color, None, frame.intrinsics)
     assert segmenter(frame.color, None, frame.intrinsics).labels.shape == frame.size
 

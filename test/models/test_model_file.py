@@ -16,8 +16,7 @@ from rgbd_seg_ros.models.catalog import find_model, shipped_models
 from rgbd_seg_ros.models.config import ModelConfig
 from rgbd_seg_ros.models.model_file import load_model, save_model
 from rgbd_seg_ros.system.schema import parse_settings
-from rgbd_seg_ros.training.recipe import Recipe
-from rgbd_seg_ros.training.recipe_file import load_recipe
+from rgbd_seg_ros.training.recipe import Recipe, load_recipe
 
 
 @pytest.fixture
@@ -28,7 +27,7 @@ def path(tmp_path):
 
 @torch.no_grad()
 def logits(model):
-    return model.network.outputs(prepare(model.network, block_frame(0), (3, 4)))[0]
+    return model.network(prepare(model.network, block_frame(0), (3, 4))).logits
 
 
 def rewrite_header(path, change):

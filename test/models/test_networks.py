@@ -11,7 +11,7 @@ from rgbd_seg_ros.models.build import build_network, fold_for_inference
 from rgbd_seg_ros.models.config import FusionConfig, ModelConfig
 from rgbd_seg_ros.models.layers import resize
 from rgbd_seg_ros.models.network import Inputs
-from rgbd_seg_ros.training.recipe_file import RECIPES, load_recipe
+from rgbd_seg_ros.training.recipe import RECIPES, load_recipe
 
 FUSION, ADAPTED = FusionConfig(), "depth_adapted"
 CONFIGS = {
@@ -50,13 +50,13 @@ def config(request, monkeypatch):
 def test_folding_changes_nothing_and_depth_counts_where_it_should(config):
     network = tiny_model(config).network
     inputs = prepare(network, block_frame(0), CELLS)
-    (logits,) = network.outputs(inputs)
+    logits = network(inputs).logits
     folded = fold_for_inference(network)
     assert not any(isinstance(layer, torch.nn.BatchNorm2d) for layer in folded.modules())
     assert logits.shape[:2] == (1, len(CLASSES))
-    assert (folded.outputs(inputs)[0] - logits).abs().max() < 1e-3 * logits.abs().max()
+    assert (folded(inputs).logits - logits).abs().max() < 1e-3 * logits.abs().max()
 
-    (blind,) = network.outputs(inputs._replace(depth=torch.zeros_like(inputs.depth)))
+    blind = network(inputs._replace(depth=torch.zeros_like(inputs.depth))).logits
     uses_depth = bool(config.fusion or config.depth_channel or config.convolution == ADAPTED)
     assert blind.isfinite().all()
     assert torch.equal(blind, logits) != uses_depth
@@ -70,7 +70,7 @@ def test_it_overfits_a_few_frames(config):
     rate = 0.02 if config.encoder == "slim_resnet18" else 0.001
     optimizer = torch.optim.Adam([p for p in network.parameters() if p.requires_grad], rate)
     for _ in range(60):
-        outputs = [resize(logits, frames[0].size) for logits in network.outputs(inputs)]
+        outputs = [resize(each, frames[0].size) for each in network(inputs) if each is not None]
         sum(F.cross_entropy(logits, targets) for logits in outputs).backward()
         assert all(p.grad is not None for p in optimizer.param_groups[0]["params"])
         if (accuracy := (outputs[0].argmax(1) == targets).float().mean()) > 0.92:

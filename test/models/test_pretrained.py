@@ -71,7 +71,7 @@ def test_a_full_disk_is_named_and_leaves_no_encoder(start):
     assert Path(said(start())).read_bytes() == CONTENT
 
 
-def test_no_network_on_first_use_gives_one_message_with_the_cure(tmp_path):
+def test_no_network_on_first_use_gives_one_message_with_the_fix(tmp_path):
     with socket.socket() as unanswered:
         unanswered.bind(("127.0.0.1", 0))
         hub = f"http://127.0.0.1:{unanswered.getsockname()[1]}"

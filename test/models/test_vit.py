@@ -7,7 +7,6 @@ import torch
 from rgbd_seg_ros.models.build import build_network
 from rgbd_seg_ros.models.config import ModelConfig
 from rgbd_seg_ros.models.pretrained import PRETRAINED
-from rgbd_seg_ros.models.vit import TAPPED_BLOCKS
 
 
 @torch.no_grad()
@@ -16,10 +15,12 @@ def test_the_encoder_equals_timms():
     theirs = timm.create_model(
         source.timm_name, checkpoint_path=source.fetch(), dynamic_img_size=True
     )
-    taps = [number - 1 for number in TAPPED_BLOCKS]
-    expected = theirs.eval().forward_intermediates(color, taps, norm=True, intermediates_only=True)
+    expected = theirs.eval().forward_intermediates(
+        color, [5, 8, 10, 11], norm=True, intermediates_only=True
+    )
     ours = build_network(ModelConfig(low_rank=2), 3, pretrained=True).encoder
     torch.testing.assert_close(ours(color), expected, atol=1e-3, rtol=0)
+    assert ours.feature_info == [(each.shape[1], 70 // each.shape[2]) for each in expected]
 
 
 def test_a_shipped_model_starts_without_timm():

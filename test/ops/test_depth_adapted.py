@@ -128,7 +128,7 @@ def test_layers_with_no_adapted_equal_are_kept():
     torch.testing.assert_close(adapted(x, flat_geometry(x)), network(x), atol=1e-4, rtol=0)
 
 
-def test_wrong_arguments_name_the_cure():
+def test_wrong_arguments_name_the_fix():
     x = torch.zeros(2, 1, 4, 4)
     with pytest.raises(InputError, match="odd size"):
         DepthAdaptedConv2d(1, 1, 2)

@@ -121,7 +121,7 @@ def test_a_grid_is_made_once():
     assert geometry.positions(SIZE, WINDOW) is geometry.positions(SIZE, WINDOW)
 
 
-def test_wrong_arguments_name_the_cure():
+def test_wrong_arguments_name_the_fix():
     with pytest.raises(InputError, match="Bx1xHxW float metres"):
         DepthGeometry(torch.ones(1, 1, 4, 4, dtype=torch.int32), camera_for(SIZE))
     with pytest.raises(InputError, match="one for each"):

@@ -77,7 +77,7 @@ def test_a_nan_spoils_only_its_own_windows():
     assert DifferentialConv2d(1, 3)(x).isnan().sum() == 9
 
 
-def test_wrong_arguments_name_the_cure():
+def test_wrong_arguments_name_the_fix():
     with pytest.raises(InputError, match="odd kernel"):
         DifferentialConv2d(2, 4)
     with pytest.raises(InputError, match="Bx2xHxW"):

@@ -6,7 +6,7 @@ import torch
 from tiny import CLASSES, block_frame, tiny_model
 
 from rgbd_seg_ros.evaluation.multi_scale import label_at_scales
-from rgbd_seg_ros.training.calibration import fit_temperature
+from rgbd_seg_ros.training.validation import fit_temperature
 
 
 def test_a_bold_model_is_tempered_until_its_confidence_is_its_accuracy():

@@ -40,12 +40,12 @@ def train(tmp_path):
 
 def test_kills_and_a_full_disk_change_nothing_in_the_result(train, tmp_path):
     with train("whole") as undisturbed:
-        chance = random.Random(0)
+        delays = random.Random(0)
         for _ in range(2):
             with train("model") as run:
                 next(line for line in run.stderr if line.startswith("Epoch"))
                 next(run.stderr)
-                time.sleep(chance.uniform(0, 0.02))  # The checkpoint is being written.
+                time.sleep(delays.uniform(0, 0.02))  # The checkpoint is being written.
                 run.kill()
         full = partial(resource.setrlimit, resource.RLIMIT_FSIZE, (20, 20))
         errors = train("model", preexec_fn=full).communicate()[1]

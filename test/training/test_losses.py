@@ -3,6 +3,7 @@ import torch
 from torch.nn import functional as F
 
 from rgbd_seg_ros import UNLABELLED
+from rgbd_seg_ros.models.network import Outputs
 from rgbd_seg_ros.training.losses import cross_entropy, distillation, lovasz_softmax, total_loss
 from rgbd_seg_ros.training.recipe import Loss
 
@@ -25,14 +26,17 @@ def test_edges_weigh_only_pixels_beside_another_class():
     logits = torch.randn(1, 3, 1, 7)
     each = F.cross_entropy(logits, targets[0], ignore_index=UNLABELLED, reduction="none").flatten()
     weights = torch.tensor([1, 5, 5, 1, 0, 1, 1])
-    loss = total_loss([logits], targets, None, torch.ones(3), Loss(edges=4))
+    loss = total_loss(Outputs(logits), targets, None, torch.ones(3), Loss(edges=4))
     torch.testing.assert_close(loss, (each * weights).sum() / weights.sum())
 
 
 def test_a_batch_with_no_labels_costs_nothing():
     targets = torch.full((1, 1, 4, 4), UNLABELLED)
     assert (
-        total_loss([torch.randn(1, 3, 2, 2)] * 2, targets, None, torch.ones(3), Loss(lovasz=1)) == 0
+        total_loss(
+            Outputs(*torch.randn(2, 1, 3, 2, 2)), targets, None, torch.ones(3), Loss(lovasz=1)
+        )
+        == 0
     )
 
 

@@ -1,7 +1,7 @@
 import pytest
 
 from rgbd_seg_ros.core.errors import DataError
-from rgbd_seg_ros.training.recipe_file import RECIPES, load_recipe
+from rgbd_seg_ros.training.recipe import RECIPES, load_recipe
 
 
 def test_overrides_reach_nested_settings():
@@ -22,16 +22,19 @@ def test_a_file_saved_on_windows_is_the_same_recipe(tmp_path, encoding, line_end
     ("override", "message"),
     [
         ("epoch=3", "no setting `epoch`. Use epochs"),
-        ("epochs=2.5", "`epochs` is 2.5. Give a whole number"),
-        ("epochs=0", "at least 1"),
+        ("epochs=2.5", "`epochs` is 2.5. Input should be a valid integer"),
+        ("epochs=0", "`epochs` is 0. .* equal to 1"),
+        ("epochs=yes", "`epochs` is True"),
+        ("model.fusion.kernel=3", "no setting `model.fusion.kernel`. Use dca_kernel"),
+        ("details=[fast, best]", "`details.1` is 'best'. .* 'fine'"),
         ("start=dcanet", "either `model`"),
         ("epochs", "not NAME=VALUE"),
         ("holdout=.nan", "finite number"),
-        ("model.encoder=vitl", "Use one of: vits, vitb"),
+        ("model.encoder=vitl", "`model.encoder` is 'vitl'. .* 'vits', 'vitb'"),
         ("model.encoder=unet", "has no depth branch"),
         ("model.low_rank=4", "`cached_views` needs"),
-        ("augmentation.zoom=[1]", "Give 2 values"),
-        ("optimizer=adamw", "Give a mapping"),
+        ("augmentation.zoom=[1]", "`augmentation.zoom.1` is missing"),
+        ("optimizer=adamw", "`optimizer` is 'adamw'. .* dictionary"),
     ],
 )
 def test_a_bad_setting_is_named(override, message):
@@ -42,7 +45,7 @@ def test_a_bad_setting_is_named(override, message):
 @pytest.mark.parametrize(
     ("text", "message"),
     [
-        ("", "Give a mapping"),
+        ("", "The top level is None. .* dictionary"),
         ("epochs: 1", "either `model`, for a new network, or `start`"),
         ("model: {}\nepochs: 1\nepochs: 2", "`epochs` is set twice"),
         ("model: [", "line 1"),

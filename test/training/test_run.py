@@ -1,4 +1,5 @@
 import logging
+import shutil
 
 import pytest
 import torch
@@ -15,7 +16,7 @@ from rgbd_seg_ros.models.model_file import load_model, save_model
 from rgbd_seg_ros.system.progress import untracked
 from rgbd_seg_ros.training import checkpoint
 from rgbd_seg_ros.training.group import Group
-from rgbd_seg_ros.training.recipe_file import load_recipe
+from rgbd_seg_ros.training.recipe import load_recipe
 from rgbd_seg_ros.training.run import train
 
 CPU = Group(torch.device("cpu"))
@@ -113,3 +114,12 @@ def test_it_never_writes_over_a_file(bag, tmp_path):
     with pytest.raises(DataError, match="no readable checkpoint"):
         train(bag, load_recipe("zacn-r18"), tmp_path / "other", CPU, untracked)
     assert {path.read_text() for path in tmp_path.iterdir()} == {"mine"}
+
+
+def test_a_checkpoint_of_release_0_2_0_goes_on(bag, tmp_path, pytestconfig):
+    shutil.copy(pytestconfig.rootpath / "test/stored/run-v1.checkpoint", tmp_path / "a.checkpoint")
+    recipe = load_recipe("zacn-r18", ["epochs=3", "batch_size=4", "holdout=0"])
+    train(bag, recipe, tmp_path / "a", CPU, stopping_at("Epoch 1"))
+    train(bag, recipe, tmp_path / "b", CPU, untracked)
+    resumed, whole = (curve(tmp_path / f"{run}.logs", "training/loss") for run in "ab")
+    assert resumed == {3: pytest.approx(whole[3], rel=0.1)}

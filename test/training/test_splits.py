@@ -11,9 +11,8 @@ from rgbd_seg_ros.bags.labelled import LabelledBag, write_labelled_bag
 from rgbd_seg_ros.core.errors import DataError
 from rgbd_seg_ros.sim.room import render_room
 from rgbd_seg_ros.system.progress import untracked
-from rgbd_seg_ros.training.recipe_file import load_recipe
-from rgbd_seg_ros.training.splits import read_splits
-from rgbd_seg_ros.training.survey import survey
+from rgbd_seg_ros.training.recipe import load_recipe
+from rgbd_seg_ros.training.splits import frame_statistics, read_splits
 
 FRAMES = distinct_frames(10)
 RED, GREEN, BLUE = CLASSES.ids
@@ -83,5 +82,7 @@ def test_a_picture_is_the_same_after_jpeg_but_not_with_a_new_thing_in_it():
     room = render_room()
     compressed = cv2.imdecode(cv2.imencode(".jpg", room.color)[1], cv2.IMREAD_COLOR)
     with_cup = cv2.circle(room.color.copy(), (300, 300), 12, (255, 0, 0), cv2.FILLED)
-    others = survey([replace(room, color=color) for color in (compressed, with_cup)], CLASSES)
-    assert others.repeats(survey([room], CLASSES)).tolist() == [True, False]
+    others = frame_statistics(
+        [replace(room, color=color) for color in (compressed, with_cup)], CLASSES
+    )
+    assert others.repeats(frame_statistics([room], CLASSES)).tolist() == [True, False]

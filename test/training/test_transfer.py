@@ -13,7 +13,7 @@ from rgbd_seg_ros.models.layers import ClassMerge
 from rgbd_seg_ros.models.model_file import load_model, save_model
 from rgbd_seg_ros.system.progress import untracked
 from rgbd_seg_ros.training.group import Group
-from rgbd_seg_ros.training.recipe_file import load_recipe
+from rgbd_seg_ros.training.recipe import load_recipe
 from rgbd_seg_ros.training.run import train
 
 

@@ -13,11 +13,10 @@ from rgbd_seg_ros.geometry.pinhole import rays
 from rgbd_seg_ros.inference.preprocess import prepare
 from rgbd_seg_ros.models.config import ModelConfig
 from rgbd_seg_ros.models.network import Network
+from rgbd_seg_ros.training.augmentation import degrade_color, degrade_depth, draw_views
 from rgbd_seg_ros.training.dataset import check_frame_count, stack_frames
-from rgbd_seg_ros.training.degradation import degrade_color, degrade_depth
 from rgbd_seg_ros.training.recipe import Augmentation
 from rgbd_seg_ros.training.splits import held_out
-from rgbd_seg_ros.training.views import draw_views
 
 WILD = Augmentation(zoom=(0.6, 2), roll_degrees=30, flip=True)
 

@@ -7,7 +7,7 @@ from rgbd_seg_ros.core.frames import Frame
 from rgbd_seg_ros.geometry.pinhole import Size
 from rgbd_seg_ros.inference.cuda_graph import CudaGraph
 from rgbd_seg_ros.inference.preprocess import prepare, resize_color, sample_depth
-from rgbd_seg_ros.inference.processor import has_bf16
+from rgbd_seg_ros.inference.resources import has_bf16
 from rgbd_seg_ros.inference.runtimes.base import EncoderKernel, Runtime, on_host
 from rgbd_seg_ros.models.build import fold_for_inference
 from rgbd_seg_ros.models.model_file import Model

@@ -32,9 +32,10 @@ from rgbd_seg_ros.inference.runtimes.int8.simd import (
     store,
     to_floats,
 )
-from rgbd_seg_ros.models.vit_block import HEAD_WIDTH
 from rgbd_seg_ros.system.jit import Array, kernel_part
 
+HEAD_WIDTH = 64
+"""The kernel is compiled for heads of this width."""
 _WORDS = HEAD_WIDTH // 4
 _SPAN = 128
 _SCORE_TO_LOG2 = math.log2(math.e) / math.sqrt(HEAD_WIDTH)

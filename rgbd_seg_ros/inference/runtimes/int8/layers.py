@@ -14,7 +14,7 @@ from rgbd_seg_ros.inference.runtimes.int8.simd import (
     store,
     to_floats,
 )
-from rgbd_seg_ros.models.vit_block import NORM_EPSILON
+from rgbd_seg_ros.models.vit import NORM_EPSILON
 from rgbd_seg_ros.system.jit import Array, kernel_part
 
 

@@ -13,7 +13,7 @@ from numba import types
 from numba.core import cgutils
 from numba.extending import lower_builtin, models, register_model, type_callable
 
-from rgbd_seg_ros.inference.processor import has_feature
+from rgbd_seg_ros.inference.resources import has_feature
 
 _AVX512 = has_feature("avx512vnni")
 _VNNI = _AVX512 or has_feature("avxvnni")

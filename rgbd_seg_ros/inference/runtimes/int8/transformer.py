@@ -3,6 +3,7 @@
 from typing import NamedTuple
 
 from rgbd_seg_ros.inference.runtimes.int8.attention import (
+    HEAD_WIDTH,
     Heads,
     attend,
     round_keys,
@@ -10,15 +11,13 @@ from rgbd_seg_ros.inference.runtimes.int8.attention import (
 )
 from rgbd_seg_ros.inference.runtimes.int8.layers import Linears, gelu, layer_norm, linear
 from rgbd_seg_ros.inference.runtimes.int8.simd import LANES, fetch_add, yield_core
-from rgbd_seg_ros.models.vit import PATCH, TAPPED_BLOCKS
-from rgbd_seg_ros.models.vit_block import HEAD_WIDTH
 from rgbd_seg_ros.system.jit import Array, kernel, kernel_part
 
 _TAKEN, _FINISHED = 0, 1
 
 
 class Weights(NamedTuple):
-    """Each linear layer's narrowing is folded into the step before it."""
+    """Each linear layer's smoothing is folded into the step before it."""
 
     embedding: Linears
     """Its bytes, then bytes of what those miss."""
@@ -31,6 +30,8 @@ class Weights(NamedTuple):
     mlp_norms: Array
     hidden_scales: Array
     final_norm: Array
+    tapped_blocks: Array
+    patch: int
 
 
 class Tokens(NamedTuple):
@@ -53,15 +54,16 @@ class Scratch(NamedTuple):
 
 @kernel_part
 def _embed(color: Array, tile: int, weights: Weights, state: Array, scratch: Scratch) -> None:
-    columns, pixels = color.shape[1] // (3 * PATCH), scratch.wide[: 3 * PATCH**2]
-    patches = min(LANES, len(color) // PATCH * columns - tile * LANES)
+    patch = weights.patch
+    columns, pixels = color.shape[1] // (3 * patch), scratch.wide[: 3 * patch**2]
+    patches = min(LANES, len(color) // patch * columns - tile * LANES)
     pixels[:, patches:] = 0
     for lane in range(patches):
         row, column = divmod(tile * LANES + lane, columns)
-        for y in range(PATCH):
-            line = color[row * PATCH + y, 3 * PATCH * column :]
-            for x in range(3 * PATCH):
-                pixels[3 * PATCH * y + x, lane] = line[x]
+        for y in range(patch):
+            line = color[row * patch + y, 3 * patch * column :]
+            for x in range(3 * patch):
+                pixels[3 * patch * y + x, lane] = line[x]
     flat, positions = state.reshape(-1), weights.positions[tile].reshape(-1)
     for n in range(len(flat)):
         flat[n] = positions[n]
@@ -82,7 +84,7 @@ def _finish_block(
     linear(narrow, weights.expansion, block, words, wide, False)
     gelu(wide, weights.hidden_scales[block])
     linear(wide, weights.contraction, block, words, state, True)
-    for tap, number in enumerate(TAPPED_BLOCKS):
+    for tap, number in enumerate(weights.tapped_blocks):
         if number == block + 1:
             out = tokens.taps[tap]
             layer_norm(state, weights.final_norm, out, tile * LANES, out.shape[1])

@@ -1,6 +1,5 @@
 """Writes a model as one ONNX file, in operators that TensorRT supports."""
 
-import json
 import logging
 import warnings
 from importlib.util import find_spec
@@ -12,7 +11,7 @@ from rgbd_seg_ros.core.errors import ModelError
 from rgbd_seg_ros.geometry.pinhole import Size
 from rgbd_seg_ros.inference.detail import cell_grid
 from rgbd_seg_ros.inference.runtimes.graph import Graph
-from rgbd_seg_ros.models.model_file import HEADER, Model, describe
+from rgbd_seg_ros.models.model_file import HEADER, Header, Model
 from rgbd_seg_ros.ops import reference_operators
 from rgbd_seg_ros.system.files import atomic_output
 
@@ -48,6 +47,5 @@ def export_onnx(model: Model, path: Path, size: Size, detail: str) -> None:
         proto = program.model_proto
         for node in proto.graph.node:
             node.ClearField("metadata_props")  # Stack traces, with this machine's paths.
-        header = describe(model) | {"detail": detail, "cells": cells}
-        proto.metadata_props.add(key=HEADER, value=json.dumps(header))
+        proto.metadata_props.add(key=HEADER, value=Header.of(model, detail=detail, cells=cells))
         scratch.write_bytes(proto.SerializeToString())

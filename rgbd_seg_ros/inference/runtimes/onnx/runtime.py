@@ -1,95 +1,139 @@
 """Runs an exported model on ONNX Runtime: through TensorRT or CUDA where it has them."""
 
+import ctypes
 import hashlib
 import logging
+import shutil
+from contextlib import suppress
+from ctypes.util import find_library
 from functools import partial
 from pathlib import Path
 from typing import Any
 
 import onnxruntime as ort
 import torch
+from pydantic import PositiveInt
+from pydantic.dataclasses import dataclass
+from torch import Tensor
+from torch.nn import functional as F
 
-from rgbd_seg_ros.core.classes import ClassTable
 from rgbd_seg_ros.core.errors import InputError, ModelError
-from rgbd_seg_ros.geometry.pinhole import Size
-from rgbd_seg_ros.inference.runtimes.base import Builders, Runtime, on_host
-from rgbd_seg_ros.models.model_file import parse_header
-from rgbd_seg_ros.models.network import Inputs
+from rgbd_seg_ros.core.frames import Frame
+from rgbd_seg_ros.inference.preprocess import inputs_at
+from rgbd_seg_ros.inference.resources import parse_device
+from rgbd_seg_ros.inference.runtimes.base import Builders, Runtime
+from rgbd_seg_ros.inference.selection import first_that_works
+from rgbd_seg_ros.inference.self_check import runtime_check
+from rgbd_seg_ros.models.layers import resize
+from rgbd_seg_ros.models.model_file import Header, parse_header
 from rgbd_seg_ros.system.cache import CacheEntry
-from rgbd_seg_ros.system.schema import parse_settings
+from rgbd_seg_ros.system.progress import stage_ended
 
 _logger = logging.getLogger(__name__)
 
 _TENSORRT, _CUDA, _CPU = (f"{name}ExecutionProvider" for name in ("Tensorrt", "CUDA", "CPU"))
+_PADDING_GREY = 115
 
-Providers = list[tuple[str, dict[str, Any]]]
+Provider = tuple[str, dict[str, Any]]
+
+
+@dataclass(frozen=True, kw_only=True)
+class _ExportHeader(Header):
+    detail: str
+    cells: tuple[PositiveInt, PositiveInt]
 
 
 class OnnxModel:
+    """Its runtimes take frames of any shape, and several calls at once."""
+
     def __init__(self, path: Path, threads: int | None) -> None:
         self._path, self._options = path, ort.SessionOptions()
         self._options.intra_op_num_threads = threads or 0
         # Threads that spin between frames would take a robot's cores for nothing.
         self._options.add_session_config_entry("session.force_spinning_stop", "1")
         try:
-            session = self._session([(_CPU, {})])
-            header = parse_header(session.get_modelmeta().custom_metadata_map, path)
-            self.classes = parse_settings(ClassTable, header["classes"])
-            self.detail, self.cells = str(header["detail"]), tuple(header["cells"])
+            session = ort.InferenceSession(path, self._options, [_CPU])
+            metadata = session.get_modelmeta().custom_metadata_map
+            self.header = parse_header(_ExportHeader, metadata, path)
         except ModelError:
             raise
         except Exception as error:  # ONNX Runtime's errors share no narrower base.
             reason = " ".join(str(error).split())
             raise ModelError(f"Cannot load {path}: {reason} Copy or export it again.") from error
-        self.on_cpu = self._runtime(session, "CPU fp32", "cpu")
+        self._on_cpu = Runtime("ONNX Runtime CPU fp32", "cpu", partial(self._run, session))
 
-    def warn_if_stretched(self, cells: Size) -> None:
-        if cells != self.cells:
-            _logger.warning(
-                "%s was exported for another aspect ratio, so frames are stretched, which costs "
-                "accuracy. Export it again with this camera's --width and --height.",
-                self._path,
+    def choose_runtime(self, device: str) -> Runtime:
+        """The fastest provider that works."""
+        (kind, index), available = parse_device(device), ort.get_available_providers()
+        builders: Builders = {}
+        for precision in ("fp16", "fp32") if _TENSORRT in available else ():
+            builders[f"TensorRT {precision}"] = partial(self._on_tensorrt, index, precision)
+        if _CUDA in available:
+            builders["CUDA fp32"] = partial(self._on_gpu, "CUDA fp32", index)
+        if kind != "cpu" and builders:
+            check = runtime_check(self._on_cpu, self.header.cells)
+            if on_gpu := first_that_works(builders, check):
+                return on_gpu
+        if kind == "cuda":
+            raise InputError(
+                f"device is {device!r}, but ONNX Runtime cannot use that GPU. Use auto or cpu, or "
+                "install onnxruntime-gpu in place of onnxruntime."
             )
+        return self._on_cpu
 
-    def gpu_runtimes(self, index: int) -> Builders:
-        cuda = _CUDA, {"device_id": index}
-        paths: dict[str, Providers] = {}
-        if _TENSORRT in ort.get_available_providers():
-            common = cuda[1] | self._engine_cache()
-            for precision in ("fp16", "fp32"):
-                options = common | {"trt_fp16_enable": precision == "fp16"}
-                paths[f"TensorRT {precision}"] = [(_TENSORRT, options), cuda]
-        if _CUDA in ort.get_available_providers():
-            paths["CUDA fp32"] = [cuda]
-        return {
-            name: partial(self._gpu_runtime, providers, name, f"cuda:{index}")
-            for name, providers in paths.items()
-        }
-
-    def _engine_cache(self) -> dict[str, Any]:
-        """ONNX Runtime does not notice when an engine's weights or its own version change."""
+    def _on_tensorrt(self, index: int, precision: str) -> Runtime:
+        """ONNX Runtime reuses an engine, even if the weights, TensorRT or the GPU have changed."""
+        options: dict[str, Any] = {"device_id": index, "trt_fp16_enable": precision == "fp16"}
+        start = partial(self._on_gpu, f"TensorRT {precision}", index, (_TENSORRT, options))
         weights = hashlib.sha256(self._path.read_bytes()).hexdigest()
-        folder = CacheEntry("tensorrt", weights, ort.__version__).as_folder()
-        if folder is None:
-            return {}
-        return {"trt_engine_cache_enable": True, "trt_engine_cache_path": str(folder)}
+        entry = CacheEntry("tensorrt", weights, precision, ort.__version__, _tensorrt_setup(index))
+        if folder := entry.as_folder():
+            options |= {"trt_engine_cache_enable": True, "trt_engine_cache_path": str(folder)}
+            if any(folder.iterdir()):
+                with suppress(Exception):
+                    return start()
+                shutil.rmtree(folder)  # It is damaged, or stale in a way that its name missed.
+                entry.as_folder()
+        return start()
 
-    def _gpu_runtime(self, providers: Providers, name: str, device: str) -> Runtime:
-        _logger.info("Starting %s on %s. The first start can take minutes.", name, device)
-        session = self._session(providers)
+    def _on_gpu(self, name: str, index: int, *preferred: Provider) -> Runtime:
+        _logger.info("Starting %s on cuda:%d. The first start can take minutes.", name, index)
+        providers = [*preferred, (_CUDA, {"device_id": index})]
+        session = ort.InferenceSession(self._path, self._options, providers)
         if session.get_providers()[0] != providers[0][0]:  # It falls back by itself.
             raise InputError("ONNX Runtime could not start it")
-        return self._runtime(session, name, device)
+        return Runtime(f"ONNX Runtime {name}", f"cuda:{index}", partial(self._run, session))
 
-    def _session(self, providers: Providers) -> Any:
-        return ort.InferenceSession(self._path, self._options, providers)
+    def _run(self, session: Any, frame: Frame) -> Tensor:
+        """A frame of another shape than the graph's fills as many whole cells as it can."""
+        rows, columns = self.header.cells
+        (height, width), (color_input, depth_input, _) = frame.size, session.get_inputs()
+        scale = min(rows / height, columns / width)
+        used = max(1, round(height * scale)), max(1, round(width * scale))
+        color_cell, depth_cell = color_input.shape[1] // rows, depth_input.shape[2] // rows
+        top, left = (rows - used[0]) // 2, (columns - used[1]) // 2
+        margins = left, columns - used[1] - left, top, rows - used[0] - top
 
-    def _runtime(self, session: Any, name: str, device: str) -> Runtime:
-        def predict(inputs: Inputs) -> torch.Tensor:
-            color = inputs.color.permute(0, 2, 3, 1).contiguous()
-            arrays = {"color": color, "depth": inputs.depth, "camera": inputs.cameras}
-            return torch.tensor(session.run(None, {k: v.numpy() for k, v in arrays.items()})[0][0])
+        sizes = [(used[0] * cell, used[1] * cell) for cell in (color_cell, depth_cell)]
+        color, depth, camera, _ = inputs_at(frame, sizes[0], sizes[1], torch.device("cpu"))
+        color = F.pad(color, [n * color_cell for n in margins], value=_PADDING_GREY)
+        inputs = {
+            "color": color.permute(0, 2, 3, 1).contiguous(),
+            "depth": F.pad(depth, [n * depth_cell for n in margins]),
+            "camera": camera + depth_cell * torch.tensor([0, 0, left, top]),
+        }
+        stage_ended("resize")
+        result = torch.tensor(session.run(None, {k: v.numpy() for k, v in inputs.items()})[0])
+        if not any(margins):
+            return result[0]
+        cell = -(-result.shape[1] // rows)  # A CNN's grid may not end where the cells do.
+        planes = resize(result.permute(0, 3, 1, 2), (rows * cell, columns * cell))
+        return F.pad(planes, [-n * cell for n in margins])[0].permute(1, 2, 0)
 
-        color, depth, _ = (given.shape for given in session.get_inputs())
-        sizes = (color[1], color[2]), (depth[2], depth[3])
-        return Runtime(f"ONNX Runtime {name}", device, on_host(predict, *sizes))
+
+def _tensorrt_setup(index: int) -> tuple[int | None, str | None]:
+    """TensorRT's version and the GPU's name, as far as they can be found."""
+    version = None
+    with suppress(OSError, AttributeError):
+        version = ctypes.CDLL(find_library("nvinfer")).getInferLibVersion()
+    return version, torch.cuda.get_device_name(index) if index < torch.cuda.device_count() else None

@@ -7,8 +7,8 @@ from tiny import CLASSES, block_frame
 
 from rgbd_seg_ros import UNLABELLED, Segmentation
 from rgbd_seg_ros.core.nyudv2 import NYUDV2_CLASSES
-from rgbd_seg_ros.evaluation.gallery import Gallery
-from rgbd_seg_ros.evaluation.tally import Tally, near_edges
+from rgbd_seg_ros.evaluation.metrics import Scorer, near_edges
+from rgbd_seg_ros.evaluation.report import Gallery
 
 WALL, FLOOR, CHAIR, MAT = 1, 2, 5, 20
 
@@ -24,17 +24,17 @@ def test_a_worked_example():
     truth = np.uint8([[FLOOR] * 10 + [CHAIR] * 10 + [UNLABELLED] * 5])
     labels = np.uint8([[FLOOR] * 11 + [MAT, WALL] + [CHAIR] * 7 + [FLOOR] * 5])
     confidence = np.uint8([[204] * 10 + [255] * 15])  # 20 points too low, then 30 too high.
-    tally = Tally(NYUDV2_CLASSES)
-    tally.add(truth, Segmentation(labels, confidence, NYUDV2_CLASSES))
-    assert tally.robot_scores() == pytest.approx(
+    scorer = Scorer(NYUDV2_CLASSES)
+    scorer.add(truth, Segmentation(labels, confidence, NYUDV2_CLASSES))
+    assert scorer.robot_scores() == pytest.approx(
         {"EdgeAcc": 62.5, "ObstacleAsFloor": 20, "ECE": 25}
     )
 
 
 def test_undefined_scores_are_left_out():
-    tally, truth = Tally(CLASSES), np.uint8([[7, 7]])
-    tally.add(truth, Segmentation(truth, np.uint8([[255, 255]]), CLASSES))
-    assert tally.robot_scores() == {"ECE": 0}
+    scorer, truth = Scorer(CLASSES), np.uint8([[7, 7]])
+    scorer.add(truth, Segmentation(truth, np.uint8([[255, 255]]), CLASSES))
+    assert scorer.robot_scores() == {"ECE": 0}
 
 
 @given(st.permutations(range(14)))

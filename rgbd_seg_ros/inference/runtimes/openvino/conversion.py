@@ -1,14 +1,23 @@
-"""The Numba kernels as OpenVINO operators, so that a whole network is one compiled graph."""
+"""From a PyTorch network to OpenVINO graphs, with the Numba kernels as operators in them."""
 
+import warnings
 from typing import Any
 
 import openvino as ov
 import torch
 from openvino.frontend.pytorch import ConversionExtension, ModuleExtension
 
+from rgbd_seg_ros.geometry.pinhole import Size
+from rgbd_seg_ros.inference.quantize import quantize
+from rgbd_seg_ros.inference.runtimes.graph import Graph
+from rgbd_seg_ros.models.model_file import Model
 from rgbd_seg_ros.ops import DifferentialConv2d, differential_cpu, sampling_cpu
-from rgbd_seg_ros.ops.numba_support import use_threads
+from rgbd_seg_ros.ops.kernels import use_threads
 from rgbd_seg_ros.ops.sampling import Sampler
+
+new_operators: list[Any] = []
+"""OpenVINO never frees an operator that is written in Python, nor the weights that feed it. Whoever
+makes a graph takes its operators from here, and cuts them off from their inputs when it is done."""
 
 
 class _Operator(ov.Op):  # type: ignore[misc]
@@ -16,6 +25,7 @@ class _Operator(ov.Op):  # type: ignore[misc]
 
     def __init__(self, inputs: list[Any] | None = None) -> None:
         super().__init__(self, inputs)
+        new_operators.append(self)
 
     def get_type_info(self) -> Any:
         return self.class_type_info
@@ -61,7 +71,7 @@ class BilinearSampling(_Operator):
 OPERATORS = (DifferentialConvolution, BilinearSampling)
 
 
-def conversion_extensions() -> list[Any]:
+def _extensions() -> list[Any]:
     """Put the operators where the PyTorch modules were. While tracing, only shapes matter."""
 
     def conversion(operator: type[_Operator]) -> Any:
@@ -87,3 +97,48 @@ def conversion_extensions() -> list[Any]:
         ),
         *map(conversion, OPERATORS),
     ]
+
+
+@torch.no_grad()
+def convert(model: Model, cells: Size, *, int8: bool, encoded: bool) -> tuple[Any, Any]:
+    """The geometry's graph, and the network's."""
+    graph = Graph(model.network, cells, encoded=encoded)
+    if int8:
+        quantize(graph.network, model.ranges)
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore")  # That sizes become constants, which is the intent.
+        whole = ov.convert_model(
+            graph,
+            example_input=graph.example,
+            input=[tuple(tensor.shape) for tensor in graph.example],
+            extension=_extensions(),
+        )
+    return _split_off_geometry(whole)
+
+
+def _split_off_geometry(graph: Any) -> tuple[Any, Any]:
+    """From (depth, camera) to (the camera, *derived), and from (the rest, *derived) onward.
+
+    So geometry can run in float32. bf16 has too few bits for differences of depth or for positions.
+    """
+    color, depth, camera, *encoded = graph.get_parameters()
+    features = {each.get_name() for each in (color, *encoded)}
+    geometry = {depth.get_name(), camera.get_name()}
+    derived: dict[Any, Any] = {}
+    for node in graph.get_ordered_ops():
+        sources = [(port, port.get_source_output()) for port in node.inputs()]
+        parents = {source.get_node().get_name() for _, source in sources}
+        if parents & features or node.get_type_name() in ("Convolution", BilinearSampling.__name__):
+            features.add(node.get_name())
+            for port, source in sources:
+                if source.get_node().get_name() in geometry:
+                    if source not in derived:
+                        derived[source] = ov.op.Parameter(ov.Type.f32, source.get_partial_shape())
+                    port.replace_source_output(derived[source].output(0))
+        elif parents & geometry:
+            geometry.add(node.get_name())
+    # The camera gives the first graph an output even where the network ignores depth.
+    return (
+        ov.Model([camera.output(0), *derived], [depth, camera]),
+        ov.Model(graph.get_results(), [color, *encoded, *derived.values()]),
+    )
