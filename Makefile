@@ -4,7 +4,7 @@ ENV := source scripts/env.sh &&
 VENV := .venv/ready-$(or $(ROS_DISTRO),wheels)
 EXTRAS := .venv/extras
 
-.PHONY: robot setup build demo test lint
+.PHONY: robot setup build demo test lint pins
 
 # What runs the node, and no more.
 robot: build
@@ -12,11 +12,11 @@ robot: build
 
 setup: robot $(EXTRAS)
 
-$(VENV): setup.cfg scripts/make_venv.sh
+$(VENV): setup.cfg scripts/make_venv.sh $(wildcard constraints/*)
 	scripts/make_venv.sh
 
 $(EXTRAS): $(VENV)
-	scripts/pip_install.sh --editable '.[train,dev]' colcon-core  # Which limits setuptools.
+	scripts/pip_install.sh --editable '.[train,dev]'
 	touch $@
 
 build: $(VENV)
@@ -35,3 +35,7 @@ lint: $(EXTRAS)
 	$(ENV) python -m ruff check . && python -m ruff format --check .
 	$(ENV) python -m mypy
 	$(ENV) lint-imports
+
+# Pins what setup.cfg has gained. ARGS=--upgrade moves every pin to the newest release.
+pins:
+	.venv/bin/python scripts/update_pins.py $(ARGS)

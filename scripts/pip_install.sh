@@ -1,14 +1,9 @@
 #!/usr/bin/env bash
-# `pip install` into .venv/, leaving NumPy and torch as they are.
+# `pip install` into .venv/, at the tested versions, leaving NumPy and torch as they are.
 set -euo pipefail
 cd "$(dirname "$0")/.."
 
-# A vendor's torch cannot be had again from pip, and ROS from apt is compiled against its NumPy.
-.venv/bin/python - >.venv/keep.txt <<'PYTHON'
-from importlib import metadata
-
-for name in ("numpy", "torch", "torchvision"):
-    for installed in list(metadata.distributions(name=name))[:1]:
-        print(f"{name}=={installed.version}")
-PYTHON
-exec .venv/bin/python -m pip install --constraint .venv/keep.txt "$@"
+.venv/bin/python scripts/choose_pins.py >.venv/pins.txt
+# A variable, since the pip that a new venv starts with has no such option.
+export PIP_BUILD_CONSTRAINT=constraints/common.txt
+exec .venv/bin/python -m pip install --constraint .venv/pins.txt "$@"
