@@ -5,9 +5,7 @@ import itertools
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 
-from rgbd_seg_ros.annotation.class_files.entry import Entry
-from rgbd_seg_ros.annotation.class_files.from_text import text_entries
-from rgbd_seg_ros.annotation.class_files.from_yaml import yaml_entries
+from rgbd_seg_ros.annotation.class_files import Entry, text_entries, yaml_entries
 from rgbd_seg_ros.core.classes import (
     BACKGROUND,
     UNLABELLED,
@@ -27,6 +25,8 @@ _GOLDEN_RATIO = 0.618034
 
 
 class ClassList:
+    """`names` by id, `ids` by `name_key`, and names by the `colors` that the list gives."""
+
     def __init__(self, entries: Sequence[Entry], origin: Path) -> None:
         self.origin, self.entries = origin, tuple(entries)
         ignored = {
@@ -49,7 +49,6 @@ class ClassList:
             zip(ids, (each.name for each in others), strict=True)
         )
         self.ids = {name_key(name): id_ for id_, name in self.names.items()}
-        """By `name_key`."""
         self.ids |= {name_key(each.name): UNLABELLED for each in ignored}
         self.ids |= {name_key(background.name): self.background} if background else {}
         if max(self.names) >= UNLABELLED:
@@ -75,6 +74,7 @@ class ClassList:
 
 
 def read_class_list(path: Path) -> ClassList:
+    """From a UTF-8 file: YAML or JSON by its suffix, and otherwise text or CSV."""
     try:
         text = read_typed_file(path).decode("utf-8-sig")
     except OSError as error:

@@ -8,9 +8,8 @@ from pathlib import Path
 import numpy as np
 
 from rgbd_seg_ros.annotation import folder as layout
-from rgbd_seg_ros.annotation.label_files import LabelFiles, open_label_files
-from rgbd_seg_ros.annotation.legend import Legend
-from rgbd_seg_ros.annotation.masks import Mask
+from rgbd_seg_ros.annotation.cvat import LabelFiles, open_label_files
+from rgbd_seg_ros.annotation.masks import Mask, MaskReader
 from rgbd_seg_ros.bags.labelled import check_labelled_frame, write_labelled_bag
 from rgbd_seg_ros.core.classes import BACKGROUND, ClassTable, name_key
 from rgbd_seg_ros.core.errors import DataError, InputError
@@ -30,26 +29,30 @@ def import_corrections(
     accept_drafts: bool,
     track: Track,
 ) -> tuple[int, ClassTable, Counter[int]]:
-    """Returns the number of frames, the classes, and in how many frames each id is."""
+    """Write the drafts in `folder` as a labelled bag, with the corrected labels.
+
+    `labels` is a folder or a zip file, and `classes` a class list. By default, both are the drafts'
+    own. Returns the number of frames, the classes, and in how many frames each id is.
+    """
     refuse_existing(bag)
     manifest = layout.read_manifest(folder)
     with open_label_files(labels or folder / layout.LABELS) as files:
         drafts = _drafts_to_take(folder, manifest, files)
-        legend = Legend(folder, manifest, classes, files.labelmap)
+        reader = MaskReader(folder, manifest, classes, files.labelmap)
         draft_ids = {name_key(entry.name): entry.id for entry in manifest.classes}
 
         def frames(step: str) -> Iterator[tuple[LabelledFrame, bool]]:
             for draft in track(drafts, step, len(drafts)):
-                yield _load(folder, draft, files, legend, draft_ids)
+                yield _load(folder, draft, files, reader, draft_ids)
 
         unchanged, present = [], Counter[int]()
         for draft, (frame, is_draft) in zip(drafts, frames("Checking"), strict=True):
             unchanged += [draft.name] * is_draft
             present.update(np.unique(frame.labels).tolist())
-        legend.check_numbering()
+        reader.check_numbering()
         if not accept_drafts:
             _check_corrected(unchanged, len(drafts), files.origin)
-        table = _checked_table(legend, present, files.origin)
+        table = _checked_table(reader, present, files.origin)
         write_labelled_bag(bag, (frame for frame, _ in frames("Writing")), table)
     return len(drafts), table, present
 
@@ -75,7 +78,11 @@ def _drafts_to_take(
 
 
 def _load(
-    folder: Path, draft: layout.Draft, files: LabelFiles, legend: Legend, draft_ids: dict[str, int]
+    folder: Path,
+    draft: layout.Draft,
+    files: LabelFiles,
+    reader: MaskReader,
+    draft_ids: dict[str, int],
 ) -> tuple[LabelledFrame, bool]:
     """The frame, and whether its labels are still the model's."""
     name = f"{draft.name}.png"
@@ -83,19 +90,19 @@ def _load(
     depth = read_image(folder / layout.DEPTH / name) if draft.has_depth else None
     try:
         if draft.name in files.by_stem:
-            mask = legend.reader.read(files.by_stem[draft.name])
+            mask = reader.read(files.by_stem[draft.name])
         else:
             mask = Mask(np.zeros(color.shape[:2], np.uint8), [BACKGROUND])
         is_draft = layout.digest_of(mask.ids(draft_ids)) == draft.digest
         for each in filter(None, mask.names):
-            if name_key(each) not in legend.classes.ids:
+            if name_key(each) not in reader.classes.ids:
                 stale = "It is an uncorrected draft, made with other classes. " * is_draft
                 raise InputError(
-                    f"It holds {each!r}, which {legend.classes.origin} lacks. {stale}Add the "
+                    f"It holds {each!r}, which {reader.classes.origin} lacks. {stale}Add the "
                     "class, paint it over, or make the drafts again with --classes."
                 )
-        frame = LabelledFrame(color, depth, draft.intrinsics, mask.ids(legend.classes.ids))
-        check_labelled_frame(frame, legend.table)
+        frame = LabelledFrame(color, depth, draft.intrinsics, mask.ids(reader.classes.ids))
+        check_labelled_frame(frame, reader.table)
     except InputError as error:
         raise DataError(f"{name} in {files.origin}: {error}") from error
     return frame, is_draft
@@ -111,9 +118,9 @@ def _check_corrected(unchanged: list[str], count: int, origin: Path) -> None:
         _logger.warning("Still the model's drafts: %s.", ", ".join(unchanged))
 
 
-def _checked_table(legend: Legend, present: Counter[int], origin: Path) -> ClassTable:
-    background = legend.classes.background
-    own = [entry for entry in legend.table if entry.id != background]
+def _checked_table(reader: MaskReader, present: Counter[int], origin: Path) -> ClassTable:
+    background = reader.classes.background
+    own = [entry for entry in reader.table if entry.id != background]
     if not any(present[entry.id] for entry in own):
         raise DataError(
             f"No class is painted in {origin}: all is background, or 255, which is unlabelled. "
@@ -122,5 +129,5 @@ def _checked_table(legend: Legend, present: Counter[int], origin: Path) -> Class
     if absent := [entry.name for entry in own if not present[entry.id]]:
         _logger.warning("No frame has these classes: %s.", ", ".join(absent))
     # Where the user gave 0 to a class, there may be nothing unpainted.
-    unneeded = background and not present[background] and not legend.classes.lists_background
-    return ClassTable(tuple(own)) if unneeded else legend.table
+    unneeded = background and not present[background] and not reader.classes.lists_background
+    return ClassTable(tuple(own)) if unneeded else reader.table

@@ -10,7 +10,7 @@ import numpy as np
 from PIL import Image
 
 from rgbd_seg_ros.annotation import folder as layout
-from rgbd_seg_ros.annotation.class_files.entry import Entry
+from rgbd_seg_ros.annotation.class_files import Entry
 from rgbd_seg_ros.annotation.class_list import ClassList
 from rgbd_seg_ros.annotation.cvat import MaskArchive, write_label_definitions
 from rgbd_seg_ros.core.classes import BACKGROUND, UNLABELLED, ClassTable, name_key

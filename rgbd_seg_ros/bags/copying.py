@@ -29,7 +29,7 @@ _BAD_DEFINITION = (TypesysError, KeyError)
 
 
 class Copier:
-    """Keeps pace with another writer of the same bag, so that times stay in order."""
+    """Copies `topics` into `bag`, up to a time, so that it keeps pace with another writer."""
 
     def __init__(self, recording: Recording, topics: Collection[str], bag: BagWriter) -> None:
         self._bag = bag

@@ -42,7 +42,26 @@ _REQUIRED_TYPES = {
 
 
 class LabelledBag:
-    """Each pass reads the frames from disk in order, one at a time. Arrays are read-only."""
+    """A labelled bag's frames. Each pass reads them from disk in order, one at a time.
+
+    A `LabelledFrame` has `color` (HxWx3 uint8, RGB), `depth` (HxW uint16 millimetres, or None),
+    `intrinsics` and `labels` (HxW uint8 class ids; 255 is unlabelled). Its arrays are read-only.
+
+    Args:
+        path: The bag's folder or file.
+
+    Attributes:
+        classes: The ids, names and colours of its classes.
+
+    Raises:
+        DataError: The bag is cut or is not a labelled bag, or a frame in it is not sound.
+
+    Example:
+        bag = LabelledBag("bags/train")
+        print(len(bag), bag.classes.names)
+        for frame in bag:
+            print(frame.labels.shape)
+    """
 
     def __init__(self, path: Path | str) -> None:
         self.path = Path(path)
@@ -89,6 +108,22 @@ class LabelledBag:
 def write_labelled_bag(
     path: Path | str, frames: Iterable[LabelledFrame], classes: ClassTable
 ) -> None:
+    """Write a bag for `train` and `eval`. It appears whole or not at all.
+
+    Args:
+        path: The bag's folder, which must not exist.
+        frames: Taken one at a time, with the shapes that `LabelledBag` gives. Depth can also be
+            float metres.
+        classes: Must hold every id in the labels but 255.
+
+    Raises:
+        DataError: A frame's images differ in size or hold an unknown id, or writing fails.
+
+    Example:
+        bag = LabelledBag("bags/train")
+        with_beds = (frame for frame in bag if (frame.labels == 4).any())
+        write_labelled_bag("bags/beds", with_beds, bag.classes)
+    """
     with new_bag(Path(path)) as bag:
         table = class_table_message(TYPES, classes)
         bag.write(CLASSES_TOPIC, table, FRAME_NANOSECONDS, latched=True)
@@ -151,6 +186,7 @@ def _messages(frame: LabelledFrame, nanoseconds: int) -> Iterator[tuple[str, Mes
 def check_labelled_frame(
     frame: LabelledFrame, classes: ClassTable, unlabelled: int = UNLABELLED
 ) -> None:
+    """Raise InputError unless the images' types, sizes and ids suit a labelled bag."""
     color, depth, labels = frame.color, frame.depth, frame.labels
     if color.dtype != np.uint8 or color.shape[2:] != (3,):
         raise InputError(f"Colour is {color.dtype} of shape {color.shape}. Use 8-bit RGB.")

@@ -52,6 +52,8 @@ class MessageType(NamedTuple):
 
 
 class BagWriter:
+    """Adds messages to the bag that `new_bag` made. Times are in nanoseconds."""
+
     def __init__(self, writer: Writer) -> None:
         self._writer = writer
         self._connections: dict[tuple[str, str], Connection] = {}

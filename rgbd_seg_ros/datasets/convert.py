@@ -9,10 +9,8 @@ from rgbd_seg_ros.bags.labelled import check_labelled_frame, write_labelled_bag
 from rgbd_seg_ros.core.errors import DataError, InputError
 from rgbd_seg_ros.core.frames import LabelledFrame
 from rgbd_seg_ros.core.nyudv2 import LABEL_SETS
-from rgbd_seg_ros.datasets.nyudv2_folder import read_nyudv2_folder, splits_in
-from rgbd_seg_ros.datasets.nyudv2_official import LABELLED_FILE, read_nyudv2_official
+from rgbd_seg_ros.datasets import nyudv2, sunrgbd
 from rgbd_seg_ros.datasets.source import Sample, Source
-from rgbd_seg_ros.datasets.sunrgbd import FRAMES_FOLDER, read_sunrgbd
 from rgbd_seg_ros.system.files import atomic_output
 from rgbd_seg_ros.system.parallel import map_ahead
 from rgbd_seg_ros.system.progress import Track
@@ -21,12 +19,7 @@ from rgbd_seg_ros.system.progress import Track
 _MAX_THREADS = 16
 
 
-def convert_source(
-    source: Source,
-    folder: Path,
-    class_count: int | None,
-    track: Track,
-) -> None:
+def convert_source(source: Source, folder: Path, class_count: int | None, track: Track) -> None:
     """Write all the bags or none. With no `class_count`, the classes are the data set's own.
 
     `track(frames, split, count)` passes the frames on, and can show progress.
@@ -59,18 +52,19 @@ def convert_source(
 
 
 def read_source(path: Path) -> Source:
+    """The data set at `path`, which its layout tells. No frame is loaded yet."""
     if not path.exists():
         raise DataError(f"{path} does not exist. Check the path.")
     if path.suffix == ".mat":
-        return read_nyudv2_official(path)
-    if splits_in(path):
-        return read_nyudv2_folder(path)
-    if (path / LABELLED_FILE).is_file():
-        return read_nyudv2_official(path / LABELLED_FILE)
-    if (path / FRAMES_FOLDER).is_dir():
-        return read_sunrgbd(path)
+        return nyudv2.read_nyudv2_official(path)
+    if nyudv2.splits_in(path):
+        return nyudv2.read_nyudv2_folder(path)
+    if (path / nyudv2.LABELLED_FILE).is_file():
+        return nyudv2.read_nyudv2_official(path / nyudv2.LABELLED_FILE)
+    if (path / sunrgbd.FRAMES_FOLDER).is_dir():
+        return sunrgbd.read_sunrgbd(path)
     raise DataError(
         f"{path} is nothing that can be converted. Give one bag, a folder of drafts with its "
-        f"drafts.json, or the folder that holds train/rgb/ or test/rgb/, {LABELLED_FILE}, or "
-        "SUNRGBD/ and SUNRGBDtoolbox/."
+        f"drafts.json, or the folder that holds train/rgb/ or test/rgb/, "
+        f"{nyudv2.LABELLED_FILE}, or SUNRGBD/ and SUNRGBDtoolbox/."
     )

@@ -11,8 +11,7 @@ from rgbd_seg_ros.core.errors import DataError
 from rgbd_seg_ros.core.frames import LabelledFrame
 from rgbd_seg_ros.core.intrinsics import Intrinsics
 from rgbd_seg_ros.core.nyudv2 import SUNRGBD_CLASSES
-from rgbd_seg_ros.datasets.matlab_files import open_matlab_hdf5, read_matlab
-from rgbd_seg_ros.datasets.source import SPLITS, Sample, Source
+from rgbd_seg_ros.datasets.source import SPLITS, Sample, Source, open_matlab_hdf5, read_matlab
 from rgbd_seg_ros.system.image_files import read_color, read_image
 
 FRAMES_FOLDER = "SUNRGBD"

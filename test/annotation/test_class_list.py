@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from rgbd_seg_ros.annotation.class_files.entry import Entry
+from rgbd_seg_ros.annotation.class_files import Entry
 from rgbd_seg_ros.annotation.class_list import ClassList, read_class_list
 from rgbd_seg_ros.core.classes import name_key
 from rgbd_seg_ros.core.errors import DataError

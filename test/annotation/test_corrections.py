@@ -192,3 +192,11 @@ def test_a_huge_label_file_in_an_archive_is_refused_from_its_header(project, mon
     monkeypatch.setattr(PngImagePlugin.PngImageFile, "load", None)
     with pytest.raises(DataError, match=r"run_0\.png.*8200x8 label image is too large"):
         project.take()
+
+
+def test_a_frame_list_that_is_not_utf8_is_refused(project):
+    project.paint(IDS)
+    (project.labels / "ImageSets/Segmentation").mkdir(parents=True)
+    (project.labels / "ImageSets/Segmentation/default.txt").write_text("run_0", "utf-16")
+    with pytest.raises(DataError, match="not UTF-8"):
+        project.take()

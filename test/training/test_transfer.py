@@ -7,7 +7,7 @@ from tiny import CLASSES, distinct_frames, tiny_model
 
 from rgbd_seg_ros import ClassTable, Segmenter, SemanticClass
 from rgbd_seg_ros.bags.labelled import LabelledBag, write_labelled_bag
-from rgbd_seg_ros.datasets.nyudv2_folder import read_nyudv2_folder
+from rgbd_seg_ros.datasets.nyudv2 import read_nyudv2_folder
 from rgbd_seg_ros.evaluation.metrics import ConfusionMatrix
 from rgbd_seg_ros.models.layers import ClassMerge
 from rgbd_seg_ros.models.model_file import load_model, save_model

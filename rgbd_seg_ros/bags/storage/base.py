@@ -2,6 +2,7 @@
 
 import bz2
 from collections.abc import Callable, Collection, Iterator
+from pathlib import Path
 from typing import Any, NamedTuple
 
 from lz4.frame import LZ4FrameDecompressor
@@ -48,6 +49,18 @@ class Storage(NamedTuple):
     connections: list[Connection]
     read: Callable[[Collection[int]], Messages]
     cut: bool = False
+
+
+def open_indexed(reader: Callable[[Path], Any], path: Path) -> Storage:
+    """A whole file, through rosbags' Reader for either ROS."""
+
+    def read(ids: Collection[int]) -> Messages:
+        with reader(path) as own:
+            wanted = [each for each in own.connections if each.id in ids]
+            yield from ((each.id, time, data) for each, time, data in own.messages(wanted))
+
+    with reader(path) as first:
+        return Storage(list(first.connections), read)
 
 
 def is_ros1(connection: Connection) -> bool:

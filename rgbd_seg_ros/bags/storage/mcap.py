@@ -4,7 +4,7 @@ import io
 import struct
 import zlib
 from collections import Counter
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Iterator
 from pathlib import Path
 from typing import BinaryIO
 
@@ -13,33 +13,30 @@ from mcap.opcode import Opcode
 from mcap.reader import SeekingReader
 from mcap.records import Channel, Chunk, Message, Schema
 from mcap.summary import Summary
-from rosbags.interfaces import Connection
+from rosbags.rosbag2 import Reader
 
-from rgbd_seg_ros.bags.storage.base import Messages, Storage, decompress_start, ros2_connection
+from rgbd_seg_ros.bags.storage.base import (
+    Messages,
+    Storage,
+    decompress_start,
+    open_indexed,
+    ros2_connection,
+)
 
 _MAGIC = b"\x89MCAP0\r\n"
 _PREFIX = struct.Struct("<BQ")  # A record's opcode and length.
 
 
 def open_mcap(path: Path, scratch: Path) -> Storage:
-    index = None
     with path.open("rb") as file:
         reader = SeekingReader(file)
         file.seek(-len(_MAGIC), io.SEEK_END)
-        if not (cut := file.read() != _MAGIC):
-            index = reader.get_summary()
-    if not (index and index.statistics and index.schemas and index.chunk_indexes):
-        return _without_index(path, cut)
-    channels = index.channels
-
-    def read(ids: Collection[int]) -> Messages:
-        with path.open("rb") as file:
-            topics = {channels[id_].topic for id_ in ids}
-            for _, _, message in SeekingReader(file, validate_crcs=True).iter_messages(topics):
-                if message.channel_id in ids:
-                    yield message.channel_id, message.log_time, message.data
-
-    return Storage(_connections(index, index.statistics.channel_message_counts), read)
+        index = None if (cut := file.read() != _MAGIC) else reader.get_summary()
+    indexed = index and any(chunk.message_index_offsets for chunk in index.chunk_indexes)
+    # rosbags goes by the suffix, in lower case alone.
+    if indexed and path.suffix == ".mcap":
+        return open_indexed(Reader, path)
+    return _without_index(path, cut)
 
 
 def _without_index(path: Path, cut: bool) -> Storage:
@@ -60,11 +57,7 @@ def _without_index(path: Path, cut: bool) -> Storage:
             if isinstance(record, Message) and record.channel_id in ids:
                 yield record.channel_id, record.log_time, record.data
 
-    return Storage(_connections(found, counts), read, cut)
-
-
-def _connections(index: Summary, counts: Mapping[int, int]) -> list[Connection]:
-    return [
+    connections = [
         ros2_connection(
             channel.id,
             channel.topic,
@@ -72,11 +65,12 @@ def _connections(index: Summary, counts: Mapping[int, int]) -> list[Connection]:
             channel.message_encoding,
             channel.metadata.get("offered_qos_profiles", ""),
             definition=(schema.encoding, schema.data),
-            count=counts.get(channel.id, 0),
+            count=counts[channel.id],
         )
-        for channel in index.channels.values()
-        if (schema := index.schemas.get(channel.schema_id))
+        for channel in found.channels.values()
+        if (schema := found.schemas.get(channel.schema_id))
     ]
+    return Storage(connections, read, cut)
 
 
 def _records(path: Path) -> Iterator[Schema | Channel | Message]:

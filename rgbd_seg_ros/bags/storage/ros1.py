@@ -16,21 +16,15 @@ from rosbags.interfaces import (
 )
 from rosbags.rosbag1 import Reader, ReaderError
 
-from rgbd_seg_ros.bags.storage.base import Messages, Storage, decompress_start
+from rgbd_seg_ros.bags.storage.base import Messages, Storage, decompress_start, open_indexed
 
 _MAGIC = b"#ROSBAG V2.0\n"
 _MESSAGE, _CHUNK, _CONNECTION = b"\x02", b"\x05", b"\x07"
 
 
 def open_ros1(path: Path, scratch: Path) -> Storage:
-    def read(ids: Collection[int]) -> Messages:
-        with Reader(path) as own:
-            wanted = [each for each in own.connections if each.id in ids]
-            yield from ((each.id, time, data) for each, time, data in own.messages(wanted))
-
     try:
-        with Reader(path) as reader:
-            return Storage(list(reader.connections), read)
+        return open_indexed(Reader, path)
     except ReaderError:
         if (storage := _without_index(path)).connections:
             return storage

@@ -1,1 +1,0 @@
-"""Class lists as people type and save them."""
