@@ -7,7 +7,7 @@ from typing import Any, BinaryIO
 import cv2
 import numpy as np
 from numpy.typing import NDArray
-from PIL import Image, TiffImagePlugin
+from PIL import Image, TiffImagePlugin, UnidentifiedImageError
 
 from rgbd_seg_ros.core.errors import DataError, InputError
 from rgbd_seg_ros.core.frames import MAX_SIDE, check_sides
@@ -30,7 +30,7 @@ def check_header(file: BinaryIO, kind: str, formats: tuple[str, ...] | None = No
         raise InputError(
             f"The {kind} image is too large. Use at most {MAX_SIDE} pixels a side."
         ) from error
-    except Image.UnidentifiedImageError:
+    except UnidentifiedImageError:
         if start.startswith((b"II", b"MM")):
             check_sides(*_tiff_size(file, start), kind)
         elif formats or not start.startswith(_PAM_AND_PFM):
