@@ -1,41 +1,59 @@
 # The node's parameters, at their defaults. Copy this file, edit it, and pass it as params_file.
 /**/segmentation:
   ros__parameters:
-    # auto finds the one camera under the node's namespace. Among several, name a driver
-    # (realsense, orbbec, azure_kinect, kinect_v2, kinect_v1, openni2, oak, zed, zed_5_0, gazebo,
-    # sim) or give the start of its topic names, such as /camera/left.
+    # The model: dcanet, zacn, dcanet-vitb, or the path of a model file or ONNX export.
+    model: dcanet
+
+    # How finely to label: fast, balanced or fine.
+    detail: balanced
+
+    # Where the model runs: auto, cpu, cuda or cuda:N.
+    device: auto
+
+    # The most CPU threads that the model may use. With 0, it chooses.
+    threads: 0
+
+    # The camera: auto, a driver's name, or the start of the camera's topic names.
     camera: auto
 
-    # A shipped model's name, or the path of a model file.
-    model: dcanet
-    # fast, balanced or fine: finer edges and small objects cost time.
-    detail: balanced
-    # auto, cpu, cuda or cuda:N.
-    device: auto
-    # CPU threads for the model; 0 lets it choose. Lower it to leave cores for the robot.
-    threads: 0
-    # Keep labels from flickering where the picture stands still. false labels each frame alone.
-    steady: true
+    # The most seconds between the stamps of paired colour and depth, from 0 to 1. With auto, it
+    # follows the rates of the two streams.
+    max_time_offset: auto
 
-    # Most seconds between the stamps of paired colour and depth. For streams that are not
-    # synchronised, it must be at least half the time between frames.
-    max_time_offset: 0.02
-    # Depth in another frame than colour is registered by the node. Set this for a
-    # driver that registers depth but keeps the depth camera's frame id.
+    # The depth value of one metre, such as 1000 for millimetres, 5000 for TUM RGB-D or 1 for
+    # metres. sunrgbd reads SUN RGB-D's rotated bits. With auto, 16-bit messages hold millimetres
+    # and float messages hold metres.
+    depth_scale: auto
+
+    # Use depth as it is, even if its frame id is not the colour image's.
     assume_registered: false
-    # For registering depth where /tf_static lacks the cameras: "x y z qx qy qz qw", the pose of
-    # depth's optical frame in colour's, in metres.
+
+    # The pose of depth's optical frame in colour's, as 'x y z qx qy qz qw' in metres. It takes the
+    # place of /tf_static.
     depth_to_color: ""
 
-    # The next four may change while the node runs.
-    # Pixels that are less likely than this, from 0 to 1, are unlabelled (255).
+    # The axes of the frame that the images name: optical (z forward), body (x forward, as in
+    # Gazebo), or auto.
+    image_axes: auto
+
+    # The robot's upright frame in TF. It tells how the camera is mounted.
+    base_frame: base_link
+
+    # Keep labels from flickering between frames. With false, each frame stands alone.
+    steady: true
+
+    # Pixels that are less likely than this are unlabelled. It may change while the node runs.
     confidence_threshold: 0.0
-    # Classes to merge, as in "floor = floor, floor mat; person = person; obstacle = *".
+
+    # Classes to merge, as in 'floor = floor, floor mat; obstacle = *'. It may change while the node
+    # runs.
     class_groups: ""
-    # The classes or groups that ~/mask covers, as in "chair, sofa". Empty is person.
+
+    # What the mask covers, as in 'chair, sofa'. Empty is person. It may change while the node runs.
     mask_classes: ""
-    # Most frames a second to label; 0 is no limit.
+
+    # The most frames to label in a second. 0 is no limit. It may change while the node runs.
     max_rate: 0.0
 
-    # false leaves configuring and activating to a lifecycle manager.
+    # Configure and activate at once. With false, a lifecycle manager must do that.
     autostart: true

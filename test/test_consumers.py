@@ -7,9 +7,9 @@ import pytest
 import yaml
 
 from rgbd_seg_ros.core.nyudv2 import NYUDV2_CLASSES
-from rgbd_seg_ros.node.settings import Settings
+from rgbd_seg_ros.messages.outputs import OUTPUTS
 from rgbd_seg_ros.outputs.label_filter import LabelFilter
-from rgbd_seg_ros.pipeline.result import OUTPUTS
+from rgbd_seg_ros.pipeline.settings import NodeSettings as Settings
 
 ROOT = Path(__file__).parents[1]
 

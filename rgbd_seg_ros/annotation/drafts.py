@@ -16,10 +16,10 @@ from rgbd_seg_ros.annotation.cvat import MaskArchive, write_label_definitions
 from rgbd_seg_ros.core.classes import BACKGROUND, UNLABELLED, ClassTable, name_key
 from rgbd_seg_ros.core.depth import depth_in_millimetres
 from rgbd_seg_ros.core.frames import LabelledFrame
-from rgbd_seg_ros.messages.images import labels_from_message
 from rgbd_seg_ros.outputs.class_csv import write_class_csv
 from rgbd_seg_ros.outputs.cloud import full_size_depth
 from rgbd_seg_ros.pipeline.result import Result
+from rgbd_seg_ros.replay.source import StoredFrame
 from rgbd_seg_ros.system.files import atomic_output
 from rgbd_seg_ros.system.image_files import png_bytes
 
@@ -47,14 +47,14 @@ class DraftSink:
         self._folder, self._prefix, self._classes, self._masks = folder, prefix, classes, masks
         self.drafts: list[layout.Draft] = []
 
-    def render(self, result: Result) -> LabelledFrame:
+    def render(self, stored: StoredFrame, result: Result) -> LabelledFrame:
         frame = result.frame
         depth = None if frame.depth is None else depth_in_millimetres(full_size_depth(frame))
-        labels = self._classes.from_model[labels_from_message(result.label())]
+        labels = self._classes.from_model[result.labels]
         return LabelledFrame(frame.color, depth, frame.intrinsics, labels)
 
-    def write(self, name: str, time: int, rendered: LabelledFrame) -> None:
-        name, depth, labels = f"{self._prefix}_{name}", rendered.depth, rendered.labels
+    def write(self, stored: StoredFrame, rendered: LabelledFrame) -> None:
+        name, depth, labels = f"{self._prefix}_{stored.name}", rendered.depth, rendered.labels
         (self._folder / layout.IMAGES / f"{name}.png").write_bytes(png_bytes(rendered.color))
         if depth is not None:
             (self._folder / layout.DEPTH / f"{name}.png").write_bytes(png_bytes(depth))

@@ -6,26 +6,26 @@ import numpy as np
 from numpy.typing import NDArray
 
 from rgbd_seg_ros.core.errors import InputError
-from rgbd_seg_ros.replay.source import Shots
+from rgbd_seg_ros.replay.source import FrameSource
 from rgbd_seg_ros.system.image_files import thumbnail
 from rgbd_seg_ros.system.progress import Track
 
 _CANDIDATES_A_FRAME = 8
 
 
-def spread_frames(shots: Shots, count: int, track: Track) -> list[int]:
+def spread_frames(source: FrameSource, count: int, track: Track) -> list[int]:
     """Evenly along the change of view, so that minutes of standing still give few frames.
 
     Frames without depth are taken only where too few have it, and repeats never.
     """
-    candidates = np.unique(np.linspace(0, len(shots) - 1, _CANDIDATES_A_FRAME * count).round())
+    candidates = np.unique(np.linspace(0, len(source) - 1, _CANDIDATES_A_FRAME * count).round())
     indices = [int(index) for index in candidates]
     seen: dict[bytes, tuple[int, bool, NDArray[np.float32]]] = {}
-    for index, shot in zip(
-        indices, track(shots.take(indices), "Choosing", len(indices)), strict=True
+    for index, stored in zip(
+        indices, track(source.take(indices), "Choosing", len(indices)), strict=True
     ):
         with suppress(InputError):
-            _, frame = shot.load()
+            frame = stored.load()
             small = thumbnail(frame.color)
             seen.setdefault(small.tobytes(), (index, frame.depth is not None, small.astype("f4")))
     if not seen:

@@ -11,7 +11,6 @@ from rgbd_seg_ros.core.errors import InputError
 from rgbd_seg_ros.messages.types import Message
 from rgbd_seg_ros.system.zstd import zstd
 
-IMAGE_TYPES = ("sensor_msgs/msg/Image", "sensor_msgs/msg/CompressedImage")
 TF_TYPES = ("tf2_msgs/msg/TFMessage", "tf/msg/tfMessage")
 SDK_IMAGE_TOPIC = re.compile(r"(/device_\d+/sensor_\d+)/(\w+)_\d+/image/data")
 """The RealSense SDK's: the sensor, and the kind of stream."""

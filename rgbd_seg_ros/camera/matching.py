@@ -1,32 +1,35 @@
 """Finding each colour image's depth image, when all their times are known beforehand."""
 
+import sys
 from array import array
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from rgbd_seg_ros.camera.pairing import MAX_ARRIVAL_OFFSET
+from rgbd_seg_ros.camera.pairing import MAX_ARRIVAL_OFFSET, time_tolerance, usual_period
 
 Times = NDArray[np.int64]
 
 
 class Timeline:
-    """A topic's usable messages, at 24 bytes each. Times are in nanoseconds."""
+    """A topic's usable messages, at 32 bytes each. Times are in nanoseconds."""
 
     def __init__(self) -> None:
         self.positions, self.arrivals, self.stamps = array("q"), array("q"), array("q")
+        self.frame_ids: list[str] = []
 
-    def add(self, position: int, arrival: int, stamp: int) -> None:
+    def add(self, position: int, arrival: int, stamp: int, frame_id: str = "") -> None:
         """`position` counts all the topic's messages."""
         self.positions.append(position)
         self.arrivals.append(arrival)
         self.stamps.append(stamp)
+        self.frame_ids.append(sys.intern(frame_id))
 
-    def period(self) -> float | None:
-        """The usual seconds between messages, if that can be told."""
+    def period(self) -> float:
+        """The median seconds between messages, or 0 if that cannot be told."""
         steps = np.diff(self.stamps if self.working_stamps().any() else self.arrivals)
-        return float(np.median(steps[steps > 0])) / 1e9 if (steps > 0).any() else None
+        return float(np.median(steps[steps > 0])) / 1e9 if (steps > 0).any() else 0
 
     def working_stamps(self) -> Times:
         """A clock that stands still tells as little as zeros do."""
@@ -64,7 +67,10 @@ def _smallest(indices: Times, *distances: Times) -> int:
 class Matcher:
     """By stamp, however late depth was recorded. Without stamps, by the time of recording."""
 
-    def __init__(self, colors: Timeline, depths: Timeline, max_offset: float) -> None:
+    def __init__(self, colors: Timeline, depths: Timeline, setting: float | str) -> None:
+        """`setting` is `max_time_offset`."""
+        periods = (usual_period(np.diff(each.stamps) / 1e9) for each in (colors, depths))
+        max_offset = time_tolerance(setting, *periods)
         self._reach = round(max_offset * 1e9)
         self._arrival_reach = round(max(max_offset, MAX_ARRIVAL_OFFSET) * 1e9)
         self._positions = depths.positions

@@ -1,6 +1,6 @@
 """The camera drivers that are found without being told, one row each."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 
 @dataclass(frozen=True)
@@ -12,7 +12,7 @@ class Preset:
     depth: str | None
     """Registered to colour, at least in one of the driver's modes."""
     info: str
-    depth_cure: str
+    depth_fix: str
     """How to get depth that is registered to colour from this driver."""
     unregistered_depth: str | None = None
     """Taken, and registered here, where `depth` is not on offer."""
@@ -22,15 +22,25 @@ class Preset:
 
 _ZED = "On a ZED, check that the driver's depth.depth_mode is not NONE."
 
+_REALSENSE = Preset(
+    "realsense",
+    "color/image_raw",
+    "aligned_depth_to_color/image_raw",
+    "color/camera_info",
+    "On a RealSense, start the driver with align_depth.enable:=true.",
+    unregistered_depth="depth/image_rect_raw",
+)
+_OAK = Preset(
+    "oak",
+    "rgb/image_raw",
+    "stereo/image_raw",
+    "rgb/camera_info",
+    "On an OAK, set stereo.i_align_depth to true, or stereo.i_aligned in the driver's version 3.",
+)
+
 PRESETS = (
-    Preset(
-        "realsense",
-        "color/image_raw",
-        "aligned_depth_to_color/image_raw",
-        "color/camera_info",
-        "On a RealSense, start the driver with align_depth.enable:=true.",
-        unregistered_depth="depth/image_rect_raw",
-    ),
+    _REALSENSE,
+    replace(_REALSENSE, color="color/image_rect_raw"),  # A D405.
     Preset(
         "orbbec",
         "color/image_raw",
@@ -69,13 +79,8 @@ PRESETS = (
         "rgb/camera_info",
         "On an OpenNI2 camera, start the driver with depth_registration:=true.",
     ),
-    Preset(
-        "oak",
-        "rgb/image_raw",
-        "stereo/image_raw",
-        "rgb/camera_info",
-        "On an OAK, set the driver's stereo.i_align_depth to true.",
-    ),
+    _OAK,
+    replace(_OAK, color="rgb/preview/image_raw", info="rgb/preview/camera_info"),
     Preset(
         "zed", "rgb/color/rect/image", "depth/depth_registered", "rgb/color/rect/camera_info", _ZED
     ),

@@ -1,82 +1,110 @@
-"""Fixed poses between frames: from /tf_static, or typed by the user."""
+"""The TF tree, from /tf_static and /tf, for the node and for bags alike."""
 
-import math
-from collections.abc import Sequence
+from bisect import bisect_left
 
 import numpy as np
-from numpy.typing import NDArray
 
-from rgbd_seg_ros.core.errors import InputError
-from rgbd_seg_ros.messages.types import Message
+from rgbd_seg_ros.core.frames import Pose
+from rgbd_seg_ros.geometry.poses import is_pose, pose_from
+from rgbd_seg_ros.messages.types import Message, stamp_of
 
-Pose = NDArray[np.float64]
-"""4x4, taking points from a child frame to its parent."""
-
+TF, TF_STATIC = "/tf", "/tf_static"
 _MOST_FRAMES = 10_000
-_UNIT_TOLERANCE = 0.01
+_MOST_SAMPLES = 512  # Of one link: several seconds, at the closest spacing.
+_CLOSEST_NANOSECONDS = 8_000_000
+_STALE_NANOSECONDS = 500_000_000
+
+Values = tuple[float, ...]
+"""x, y, z, qx, qy, qz, qw."""
 
 
-def pose_from(values: Sequence[float]) -> Pose | None:
-    """From x, y, z, qx, qy, qz, qw. None unless they are those, with a unit quaternion."""
-    length = math.hypot(*values[3:])
-    if len(values) != 7 or not all(map(math.isfinite, values)) or abs(length - 1) > _UNIT_TOLERANCE:
-        return None
-    x, y, z, w = (part / length for part in values[3:])
-    cross = np.array([[0, -z, y], [z, 0, -x], [-y, x, 0]])
-    pose = np.eye(4)
-    pose[:3, :3] += 2 * (w * cross + cross @ cross)
-    pose[:3, 3] = values[:3]
-    return pose
-
-
-def pose_from_message(transform: Message) -> Pose | None:
-    """From a geometry_msgs/Transform."""
+def transform_values(transform: Message) -> Values | None:
+    """From a geometry_msgs/Transform. None if it holds no pose."""
     t, q = transform.translation, transform.rotation
-    return pose_from((t.x, t.y, t.z, q.x, q.y, q.z, q.w))
-
-
-def parse_pose(name: str, text: str) -> Pose:
-    words = text.strip().strip("[]()").replace(",", " ").split()
-    try:
-        pose = pose_from([float(word) for word in words])
-    except ValueError:
-        pose = None
-    if pose is None:
-        raise InputError(
-            f"{name} is {text!r}. Give seven numbers: x y z in metres, then the unit quaternion "
-            "qx qy qz qw, as in '0.025 0 0 0 0 0 1'."
-        )
-    return pose
+    values = t.x, t.y, t.z, q.x, q.y, q.z, q.w
+    return values if is_pose(values) else None
 
 
 def frame_name(frame_id: str) -> str:
     return frame_id.lstrip("/")
 
 
-class StaticTransforms:
-    """The tree of fixed frames. One thread may add while another looks up."""
+class _Link:
+    """A frame's poses in its parent, by rising stamp. A static link has one, with no stamp."""
+
+    def __init__(self, parent: str) -> None:
+        self.parent = parent
+        self.samples: list[tuple[int, Values]] = []
+
+    def add(self, stamp: int, values: Values) -> None:
+        # The list is replaced, and never changed, since another thread may be reading it.
+        gap = stamp - self.samples[-1][0] if self.samples else 0
+        if not stamp or not self.samples or gap < -_STALE_NANOSECONDS:  # Or a bag has looped.
+            self.samples = [(stamp, values)]
+        elif gap >= _CLOSEST_NANOSECONDS:
+            self.samples = [*self.samples[1 - _MOST_SAMPLES :], (stamp, values)]
+
+    def at(self, stamp: int) -> Pose | None:
+        """Between two samples, or else the nearest if it is recent. A stamp of 0 is the newest."""
+        samples = self.samples
+        if not (stamp and samples[-1][0]):
+            return pose_from(samples[-1][1])
+        index = bisect_left(samples, (stamp,))
+        (start, first), (end, last) = (
+            samples[max(index - 1, 0)],
+            samples[min(index, len(samples) - 1)],
+        )
+        if min(abs(stamp - start), abs(stamp - end)) > _STALE_NANOSECONDS:
+            return None
+        before, after = np.array([first, last], float)
+        after[3:] *= np.copysign(1, before[3:] @ after[3:])
+        return pose_from(
+            (before + (after - before) * (stamp - start) / (end - start or 1)).tolist()
+        )
+
+
+class Transforms:
+    """One thread may add while another looks up."""
 
     def __init__(self) -> None:
-        self._parents: dict[str, tuple[str, Pose]] = {}
+        self._links: dict[str, _Link] = {}
 
-    def add(self, message: Message) -> None:
+    def add(self, message: Message, *, static: bool) -> None:
         """From a tf2_msgs/TFMessage."""
-        for link in message.transforms:
-            child = frame_name(link.child_frame_id)
-            pose = pose_from_message(link.transform)
-            if pose is not None and (child in self._parents or len(self._parents) < _MOST_FRAMES):
-                self._parents[child] = frame_name(link.header.frame_id), pose
+        for stamped in message.transforms:
+            child, parent = frame_name(stamped.child_frame_id), frame_name(stamped.header.frame_id)
+            link, values = self._links.get(child), transform_values(stamped.transform)
+            if values and (link or len(self._links) < _MOST_FRAMES):
+                link = link if link and link.parent == parent else _Link(parent)
+                link.add(0 if static else stamp_of(stamped), values)
+                self._links[child] = link
 
-    def between(self, source: str, target: str) -> Pose | None:
-        """Takes points from `source` to `target`. None if no chain links them."""
+    def chain(self, source: str, target: str) -> tuple[list[_Link], list[_Link]] | None:
+        """The links from each of the two up to the frame that they share, if there is one."""
         above_target = self._ancestors(target)
-        for frame, from_source in self._ancestors(source).items():
+        for frame, links in self._ancestors(source).items():
             if frame in above_target:
-                return np.linalg.solve(above_target[frame], from_source).astype(np.float64)
+                return links, above_target[frame]
         return None
 
-    def _ancestors(self, frame: str) -> dict[str, Pose]:
-        poses: dict[str, Pose] = {frame: np.eye(4)}
-        while (link := self._parents.get(frame)) and link[0] not in poses:
-            poses[link[0]], frame = link[1] @ poses[frame], link[0]
-        return poses
+    def is_fixed(self, source: str, target: str) -> bool:
+        chain = self.chain(source, target)
+        return chain is not None and not any(link.samples[-1][0] for link in chain[0] + chain[1])
+
+    def between(self, source: str, target: str, stamp: int = 0) -> Pose | None:
+        """Takes points from `source` to `target`. None if nothing links them at that stamp."""
+        if (chain := self.chain(source, target)) is None:
+            return None
+        poses = [np.eye(4), np.eye(4)]
+        for side, links in enumerate(chain):
+            for link in links:
+                if (pose := link.at(stamp)) is None:
+                    return None
+                poses[side] = pose @ poses[side]
+        return np.linalg.solve(poses[1], poses[0]).astype(np.float64)
+
+    def _ancestors(self, frame: str) -> dict[str, list[_Link]]:
+        paths: dict[str, list[_Link]] = {frame: []}
+        while (link := self._links.get(frame)) and link.parent not in paths:
+            paths[link.parent], frame = [*paths[frame], link], link.parent
+        return paths

@@ -1,25 +1,25 @@
 """`rgbd-seg convert`"""
 
+import shlex
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
-from rgbd_seg_ros.cli import conversions
-from rgbd_seg_ros.cli import input_options as inputs
-from rgbd_seg_ros.cli.options import Detail, Device, Model, Threads
+from rgbd_seg_ros.cli.options import as_option, with_settings
+from rgbd_seg_ros.cli.progress import track
 from rgbd_seg_ros.core.errors import InputError
-
-if TYPE_CHECKING:
-    from rgbd_seg_ros.inference.segmenter import Segmenter
-    from rgbd_seg_ros.replay.source import InputSettings
+from rgbd_seg_ros.pipeline.settings import InputSettings, ModelSettings, PipelineSettings
+from rgbd_seg_ros.system.files import refuse_existing
 
 _USUAL_FRAMES = 30
 
 
-@inputs.with_input_options
+@with_settings("steady", "confidence_threshold", "mask_classes")
 def convert(
-    settings: "InputSettings",
+    inputs: InputSettings,
+    model: ModelSettings,
+    labelling: PipelineSettings,
     source: Annotated[
         Path,
         typer.Argument(
@@ -49,21 +49,10 @@ def convert(
     accept_drafts: Annotated[
         bool, typer.Option("--accept-drafts", help="Take labels even if none was corrected.")
     ] = False,
-    model: Model = "dcanet",
-    detail: Detail = "balanced",
-    device: Device = "auto",
-    threads: Threads = None,
-    class_groups: inputs.ClassGroups = "",
 ) -> None:
     """Draft labels for a bag's frames, and make labelled bags of corrected ones or of data sets."""
     from rgbd_seg_ros.annotation.folder import is_draft_folder
     from rgbd_seg_ros.bags.storage.files import is_bag
-    from rgbd_seg_ros.replay.source import InputSettings
-
-    def load_model() -> "Segmenter":
-        from rgbd_seg_ros.inference.segmenter import Segmenter
-
-        return Segmenter(model, detail, device, threads=threads or None)
 
     corrected = is_draft_folder(source)
     recorded = not corrected and is_bag(source)
@@ -72,18 +61,81 @@ def convert(
             f"{source} is no folder of drafts, which --labels and --accept-drafts are for. Give "
             "the folder that `rgbd-seg convert BAG FOLDER` made."
         )
-    if not recorded and (frames or class_groups or settings != InputSettings()):
+    if not recorded and (frames or labelling != PipelineSettings() or inputs != InputSettings()):
         raise InputError(
             f"{source} is no bag, which --frames, --class-groups and the input options are for. "
             "Check the path, or leave them out."
         )
-    with inputs.naming_options():
-        if corrected:
-            conversions.take_back(source, out_folder, labels, classes, accept_drafts)
-        elif recorded:
-            count = frames or _USUAL_FRAMES
-            conversions.draft(
-                source, out_folder, settings, count, classes, class_groups, load_model
-            )
-        else:
-            conversions.data_set(source, out_folder, classes)
+    if corrected:
+        _take_back(source, out_folder, labels, classes, accept_drafts)
+    elif recorded:
+        _draft(source, out_folder, frames or _USUAL_FRAMES, classes, inputs, model, labelling)
+    else:
+        _data_set(source, out_folder, classes)
+
+
+def _draft(
+    bag: Path,
+    folder: Path,
+    count: int,
+    classes: str | None,
+    inputs: InputSettings,
+    model: ModelSettings,
+    labelling: PipelineSettings,
+) -> None:
+    from rgbd_seg_ros.annotation.class_list import read_class_list
+    from rgbd_seg_ros.annotation.drafts import DraftClasses, draft_sink
+    from rgbd_seg_ros.annotation.spread import spread_frames
+    from rgbd_seg_ros.pipeline.pipeline import Pipeline, load_segmenter
+    from rgbd_seg_ros.replay.run import Summary, label_frames, open_source
+
+    refuse_existing(folder)
+    wanted, summary = read_class_list(Path(classes)) if classes else None, Summary(as_option)
+    with open_source(bag, inputs, track) as frames:
+        indices = spread_frames(frames, count, track)
+        pipeline = Pipeline(load_segmenter(model), **dict(labelling.changed(steady=False)))
+        drafted = DraftClasses(pipeline.label_filter.classes, wanted)
+        with draft_sink(folder, bag, drafted) as sink:
+            label_frames(frames, indices, pipeline, sink, track, summary)
+        typer.echo("\n".join(summary.lines() + frames.notes()))
+        typer.echo(f"Wrote {summary.labelled} of the bag's {len(frames)} frames to {folder}")
+    if len(indices) < min(count, len(frames)):
+        typer.echo("The others that were tried are repeats, or unusable.")
+    typer.echo(f"Classes: {', '.join(f'{each.id} {each.name}' for each in drafted.table)}")
+    if drafted.undrafted:
+        typer.echo(
+            f"The model lacks these, so they start unpainted: {', '.join(drafted.undrafted)}"
+        )
+    typer.echo(
+        f"Correct the drafts, then run: rgbd-seg convert {shlex.quote(str(folder))} NEW_BAG "
+        "[--labels CVAT_EXPORT.zip]"
+    )
+
+
+def _take_back(
+    folder: Path, bag: Path, labels: Path | None, classes: str | None, accept_drafts: bool
+) -> None:
+    from rgbd_seg_ros.annotation.corrections import import_corrections
+
+    class_list = Path(classes) if classes else None
+    count, table, present = import_corrections(
+        folder, bag, labels, class_list, accept_drafts, track
+    )
+    width = max(map(len, table.names))
+    for entry in table:
+        typer.echo(f"{entry.id:3}  {entry.name:{width}}  in {present[entry.id]} frames")
+    typer.echo(f"Wrote {count} frames to {bag}")
+    typer.echo(f"Train on it with: rgbd-seg train {shlex.quote(str(bag))} my.safetensors")
+
+
+def _data_set(source: Path, folder: Path, classes: str | None) -> None:
+    from rgbd_seg_ros.datasets.convert import convert_source, read_source
+
+    data = read_source(source)
+    try:
+        count = None if classes is None else int(classes)
+    except ValueError as error:
+        raise InputError(f"--classes is {classes!r}. For a data set, give 40, 37 or 13.") from error
+    convert_source(data, folder, count, track)
+    for split, samples in data.splits.items():
+        typer.echo(f"Wrote {len(samples)} frames to {folder / split}")

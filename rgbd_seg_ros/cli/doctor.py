@@ -22,8 +22,8 @@ def doctor(
         import rgbd_seg_ros.msg  # noqa: F401
         from rgbd_seg_ros.node.doctor import examine_camera
     except ModuleNotFoundError as error:
-        cure = "Source ROS 2, run `make robot`, then `source scripts/env.sh`."
-        camera_report = [], [f"The node cannot run: {error}. {cure}"]
+        fix = "Source ROS 2, run `make robot`, then `source scripts/env.sh`."
+        camera_report = [], [f"The node cannot run: {error}. {fix}"]
     else:
         camera_report = examine_camera(camera, seconds)
     try:

@@ -1,5 +1,6 @@
 """The `rgbd-seg` entry point."""
 
+import signal
 import sys
 
 import typer
@@ -11,6 +12,7 @@ from rgbd_seg_ros.cli.doctor import doctor
 from rgbd_seg_ros.cli.evaluate import evaluate
 from rgbd_seg_ros.cli.explain import explain
 from rgbd_seg_ros.cli.export import export
+from rgbd_seg_ros.cli.options import as_option
 from rgbd_seg_ros.cli.progress import console, show_log
 from rgbd_seg_ros.cli.segment import segment
 from rgbd_seg_ros.cli.train import train
@@ -33,7 +35,7 @@ app.command()(export)
 app.command()(bench)
 app.command()(doctor)
 
-_INSTALL_CURE = (
+_INSTALL_FIX = (
     "Install it, or run `make setup` or `pip install '.[train]'` in the package's folder."
 )
 
@@ -44,10 +46,11 @@ def main() -> None:
         with tidy_stop():
             app(prog_name="rgbd-seg")
     except RgbdSegError as error:
-        console.print(f"Error: {error}")
+        console.print(f"Error: {error.message(as_option)}")
         sys.exit(1)
     except ModuleNotFoundError as error:
-        console.print(f"Error: {sys.executable} cannot import {error.name}. {_INSTALL_CURE}")
+        console.print(f"Error: {sys.executable} cannot import {error.name}. {_INSTALL_FIX}")
         sys.exit(1)
     except KeyboardInterrupt:
         console.print("Stopped.")
+        sys.exit(128 + signal.SIGINT)

@@ -1,23 +1,24 @@
 """`rgbd-seg segment`"""
 
 import time
-from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
-from rgbd_seg_ros.cli import input_options as inputs
-from rgbd_seg_ros.cli.options import Detail, Device, Model, Threads
+from rgbd_seg_ros.cli.options import as_option, with_settings
 from rgbd_seg_ros.cli.progress import track
+from rgbd_seg_ros.pipeline.settings import InputSettings, ModelSettings, PipelineSettings
 
-if TYPE_CHECKING:
-    from rgbd_seg_ros.replay.source import InputSettings
+MOSTLY_FAILED = 3
+"""The exit status when an output was written, but most frames are not in it."""
 
 
-@inputs.with_input_options
+@with_settings()
 def segment(
-    settings: "InputSettings",
+    inputs: InputSettings,
+    model: ModelSettings,
+    labelling: PipelineSettings,
     source: Annotated[
         Path, typer.Argument(metavar="INPUT", help="A bag, a colour image or a folder of images.")
     ],
@@ -42,44 +43,21 @@ def segment(
     keep_input: Annotated[
         bool, typer.Option("--keep-input", help="Copy the input's topics too.")
     ] = False,
-    model: Model = "dcanet",
-    detail: Detail = "balanced",
-    device: Device = "auto",
-    threads: Threads = None,
-    steady: Annotated[
-        bool, typer.Option(help="Keep labels from flickering where the picture stands still.")
-    ] = True,
-    confidence_threshold: inputs.ConfidenceThreshold = 0,
-    class_groups: inputs.ClassGroups = "",
-    mask_classes: Annotated[
-        str, typer.Option(help="What mask covers, as in 'chair, sofa'.", show_default="person")
-    ] = "",
-    depth_scale: inputs.DepthScale = None,
 ) -> None:
     """Label every frame of a bag or of images, as the node would. Needs no ROS."""
-    from rgbd_seg_ros.outputs.label_filter import LabelFilter
-    from rgbd_seg_ros.outputs.steadiness import Steadier
-    from rgbd_seg_ros.replay.inputs import open_shots
-    from rgbd_seg_ros.replay.run import label_shots
+    from rgbd_seg_ros.pipeline.pipeline import Pipeline, load_segmenter
+    from rgbd_seg_ros.replay.run import Summary, label_frames, open_source
     from rgbd_seg_ros.replay.sinks.choice import choose_output
 
-    settings = replace(settings, depth_scale=depth_scale)
-    choice = choose_output(source, output, format_, topics, keep_input)
-    with inputs.naming_options(), open_shots(source, settings, track) as shots:
-        # Only now, so that a wrong topic is told before torch takes its seconds.
-        from rgbd_seg_ros.inference.segmenter import Segmenter
-
-        lanes = None if len(shots) > 1 else 1
-        segmenter = Segmenter(model, detail, device, threads=threads or None, lanes=lanes)
-        label_filter = LabelFilter(
-            segmenter.classes, class_groups, confidence_threshold, mask_classes
-        )
-        steadier = Steadier() if steady else None
-        started = time.monotonic()
-        with choice.open(shots, label_filter) as sink:
-            tally = label_shots(
-                shots, range(len(shots)), segmenter, label_filter, sink, track, steadier
-            )
-        rate = tally.labelled / (time.monotonic() - started)
-        typer.echo("\n".join(tally.lines() + shots.notes()))
-    typer.echo(f"Wrote {output}: {rate:.1f} frames a second, {model}, {segmenter.runtime}")
+    choice, summary = choose_output(source, output, format_, topics, keep_input), Summary(as_option)
+    with open_source(source, inputs, track) as frames:
+        segmenter = load_segmenter(model, lanes=None if len(frames) > 1 else 1)
+        pipeline, started = Pipeline(segmenter, **dict(labelling)), time.monotonic()
+        with choice.open(frames, pipeline.label_filter) as sink:
+            label_frames(frames, range(len(frames)), pipeline, sink, track, summary)
+        rate = summary.labelled / (time.monotonic() - started)
+        typer.echo("\n".join(summary.lines() + frames.notes()))
+    typer.echo(f"Wrote {output}: {rate:.1f} frames a second, {model.model}, {segmenter.runtime}")
+    if 2 * summary.labelled < len(frames):
+        typer.echo(f"Most frames failed, so the exit status is {MOSTLY_FAILED}.", err=True)
+        raise typer.Exit(MOSTLY_FAILED)

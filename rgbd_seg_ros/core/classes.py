@@ -14,6 +14,9 @@ UNLABELLED = 255
 BACKGROUND = "background"
 """The class of all that a user left unpainted."""
 
+SURFACES = ("wall", "floor", "floor mat", "ceiling")
+"""The classes that bound a room, and are no objects."""
+
 Color = tuple[int, int, int]
 
 

@@ -1,5 +1,7 @@
 """Depth's units, and its holes."""
 
+from typing import Any
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -44,3 +46,8 @@ def refuse_float_millimetres(depth: Depth) -> None:
             f"Most of the float depth image is beyond {MAX_MEDIAN_METRES} m, so it seems to hold "
             "millimetres. Give floats (32FC1) in metres, or uint16 (16UC1) in millimetres."
         )
+
+
+def unrotated(depth: NDArray[Any]) -> NDArray[np.uint16]:
+    """SUN RGB-D's files hold millimetres with their 16 bits rotated."""
+    return np.asarray((depth >> 3) | (depth << 13))

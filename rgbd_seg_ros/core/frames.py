@@ -69,6 +69,7 @@ class Segmentation:
     confidence: NDArray[np.uint8]
     """The probability of each label; 255 is certain."""
     classes: ClassTable
+    faults: tuple[Fault, ...] = ()
 
 
 def check_sides(width: int, height: int, kind: str) -> None:

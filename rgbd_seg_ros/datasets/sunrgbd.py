@@ -2,11 +2,10 @@
 
 from functools import partial
 from pathlib import Path, PurePosixPath
-from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
+from rgbd_seg_ros.core.depth import unrotated
 from rgbd_seg_ros.core.errors import DataError
 from rgbd_seg_ros.core.frames import LabelledFrame
 from rgbd_seg_ros.core.intrinsics import Intrinsics
@@ -49,11 +48,6 @@ def _load(color: Path, depth: Path, intrinsics: Path, label_file: Path, row: int
         labels = file[file["SUNRGBD2Dseg/seglabel"][row, 0]][()].T.astype(np.uint8)
     millimetres = unrotated(read_image(depth))
     return LabelledFrame(read_color(color), millimetres, read_intrinsics(intrinsics), labels)
-
-
-def unrotated(depth: NDArray[Any]) -> NDArray[Any]:
-    """The files hold millimetres with their 16 bits rotated."""
-    return np.asarray((depth >> 3) | (depth << 13))
 
 
 def read_intrinsics(path: Path) -> Intrinsics:

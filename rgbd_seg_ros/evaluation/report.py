@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 from rgbd_seg_ros.core.classes import UNLABELLED
 from rgbd_seg_ros.core.frames import LabelledFrame, Segmentation
 from rgbd_seg_ros.evaluation.metrics import Scorer
-from rgbd_seg_ros.outputs.overlay import overlay
+from rgbd_seg_ros.outputs.picture import overlay
 from rgbd_seg_ros.system.files import atomic_output
 
 _SHOWN = 5

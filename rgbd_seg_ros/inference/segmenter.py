@@ -14,12 +14,13 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor
 
-from rgbd_seg_ros.core.classes import ClassTable
+from rgbd_seg_ros.core.classes import UNLABELLED, ClassTable
 from rgbd_seg_ros.core.depth import Depth
 from rgbd_seg_ros.core.errors import InputError, ModelError, RgbdSegError
 from rgbd_seg_ros.core.frames import Frame, Segmentation
 from rgbd_seg_ros.core.intrinsics import Intrinsics
 from rgbd_seg_ros.geometry.pinhole import Size
+from rgbd_seg_ros.inference.blank_pictures import BLANK, is_blank
 from rgbd_seg_ros.inference.decoding import plain_decoding, plan_merging
 from rgbd_seg_ros.inference.detail import cell_grid, parse_detail
 from rgbd_seg_ros.inference.preprocess import check_frame
@@ -171,6 +172,9 @@ class Segmenter:
                 f"Give rows x columns x {len(self.classes)}."
             )
         merging = plan_merging(self.classes, groups)
+        if is_blank(frame):
+            labels = np.full(frame.size, UNLABELLED, np.uint8)
+            return Segmentation(labels, np.zeros_like(labels), self.classes, (BLANK,))
         with _explaining_gpu_memory():
             probabilities = probabilities.to(self._tensor_device, torch.float32)
             labels, confidence = self._decoding(probabilities, merging, frame.size)

@@ -10,7 +10,7 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from rgbd_seg_ros.core.depth import Depth, refuse_float_millimetres
+from rgbd_seg_ros.core.depth import Depth
 from rgbd_seg_ros.core.errors import InputError
 from rgbd_seg_ros.core.frames import check_sides
 from rgbd_seg_ros.messages.compressed import decompress
@@ -77,10 +77,8 @@ def _to_8_bits(mosaic: NDArray[np.uint16]) -> NDArray[np.uint8]:
 
 
 def depth_from_message(message: Message) -> Depth:
-    """Height x width, as uint16 millimetres or float32 metres."""
-    depth = _pixels(_raw(message, "depth"), "depth", _DEPTH)
-    refuse_float_millimetres(depth)
-    return depth
+    """Height x width, as uint16 or float32 in the driver's unit."""
+    return _pixels(_raw(message, "depth"), "depth", _DEPTH)
 
 
 def labels_from_message(message: Message) -> NDArray[np.uint8]:

@@ -71,10 +71,9 @@ def markers_message(types: MessageTypes, header: Message, segments: list[Segment
         types.build("visualization_msgs/msg/Marker", header=header, action=_DELETE_ALL, pose=origin)
     ]
     for id_, segment in enumerate(segments):
-        x, y, z = segment.center
-        if math.isnan(z):
+        if math.isnan(segment.center[0]):
             continue
-        position = _xyz(types, "Point", (x, y, z - segment.extent[2] / 2))
+        position = _xyz(types, "Point", segment.near_side)
         markers.append(
             types.build(
                 "visualization_msgs/msg/Marker",

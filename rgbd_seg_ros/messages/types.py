@@ -13,3 +13,8 @@ class MessageTypes(Protocol):
         A field that is left out is zero or empty, but a quaternion must be given. Arrays of numbers
         are flat NumPy arrays of the field's own type, and arrays of messages are lists.
         """
+
+
+def stamp_of(message: Message) -> int:
+    """Nanoseconds."""
+    return int(message.header.stamp.sec) * 10**9 + int(message.header.stamp.nanosec)

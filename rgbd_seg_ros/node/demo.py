@@ -14,13 +14,12 @@ import rclpy
 from rclpy.node import Node
 from sensor_msgs.msg import CameraInfo, Image
 
-from rgbd_seg_ros.camera.pairing import stamp_of
 from rgbd_seg_ros.core.errors import RgbdSegError
 from rgbd_seg_ros.core.frames import Frame, Segmentation
 from rgbd_seg_ros.messages.camera_info import intrinsics_from_message
 from rgbd_seg_ros.messages.class_table import classes_from_message
 from rgbd_seg_ros.messages.images import color_from_message, depth_from_message, labels_from_message
-from rgbd_seg_ros.messages.types import Message
+from rgbd_seg_ros.messages.types import Message, stamp_of
 from rgbd_seg_ros.msg import ClassTable
 from rgbd_seg_ros.node.executables import running
 from rgbd_seg_ros.node.process import POLL_SECONDS, start_ros, stop_ros
@@ -90,7 +89,7 @@ class _Viewer(Node):
         deadline = time.monotonic() + _PATIENCE_SECONDS
         while not condition():
             if interrupted():
-                sys.exit(0)
+                sys.exit(130)
             if any(process.poll() is not None for process in self._processes):
                 raise RgbdSegError("A node stopped. Its message above says why.")
             if time.monotonic() > deadline:

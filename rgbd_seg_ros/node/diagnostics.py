@@ -11,7 +11,7 @@ from rclpy.clock import Clock, ClockType
 from rclpy.node import Node
 
 from rgbd_seg_ros.core.depth import Depth, depth_in_metres
-from rgbd_seg_ros.node.logs import RECENT_PROBLEMS
+from rgbd_seg_ros.node.faults import FaultLog
 
 DIAGNOSTICS = "/diagnostics"
 _PERIOD_SECONDS = 1.0
@@ -56,8 +56,10 @@ class Meter:
 class Diagnostics:
     """Publishes once a second until closed."""
 
-    def __init__(self, node: Node, meter: Meter, describe: Callable[[], dict[str, str]]) -> None:
-        self._node, self._meter, self._describe = node, meter, describe
+    def __init__(
+        self, node: Node, meter: Meter, faults: FaultLog, describe: Callable[[], dict[str, str]]
+    ) -> None:
+        self._node, self._meter, self._faults, self._describe = node, meter, faults, describe
         self._publisher = node.create_publisher(DiagnosticArray, DIAGNOSTICS, 1)
         steady = Clock(clock_type=ClockType.STEADY_TIME)
         self._timer = node.create_timer(_PERIOD_SECONDS, self._publish, clock=steady)
@@ -67,7 +69,7 @@ class Diagnostics:
         self._node.destroy_publisher(self._publisher)
 
     def _publish(self) -> None:
-        problems, values = RECENT_PROBLEMS.read(), self._meter.read() | self._describe()
+        problems, values = self._faults.current(), self._meter.read() | self._describe()
         status = DiagnosticStatus(
             level=DiagnosticStatus.WARN if problems else DiagnosticStatus.OK,
             name=self._node.get_fully_qualified_name(),

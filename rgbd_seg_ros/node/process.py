@@ -12,8 +12,8 @@ from rclpy.logging import get_logger
 from rclpy.node import Node
 from rclpy.signals import SignalHandlerOptions
 
-from rgbd_seg_ros.core.errors import InputError
-from rgbd_seg_ros.node.logs import forward_logs, log_failure, surviving
+from rgbd_seg_ros.core.errors import FaultKind, InputError
+from rgbd_seg_ros.node.faults import FaultLog, forward_logs
 from rgbd_seg_ros.node.transport import allow_large_images
 from rgbd_seg_ros.system.signals import defer_interrupts, interrupted
 
@@ -45,12 +45,10 @@ def run(make_node: Callable[[], Node], start: Callable[[Node], bool]) -> NoRetur
     """Spin until interrupted. `start` returns False, having said why, if the node cannot run."""
     defer_interrupts()
     forward_logs(get_logger("rgbd_seg_ros"))
-    try:
+    started = False
+    with FaultLog().surviving(FaultKind.FAILED_CALLBACK, "Cannot start."):
         start_ros()
         started = _spin(make_node(), start)
-    except Exception as error:
-        log_failure(error, "Cannot start.")
-        started = False
     stop_ros()
     sys.stdout.flush()
     # A normal exit would wait for the model's thread, which may be downloading or compiling.
@@ -58,13 +56,13 @@ def run(make_node: Callable[[], Node], start: Callable[[Node], bool]) -> NoRetur
 
 
 def _spin(node: Node, start: Callable[[Node], bool]) -> bool:
-    executor = SingleThreadedExecutor()
+    executor, faults = SingleThreadedExecutor(), FaultLog()
     try:
         if not start(node):
             return False
         executor.add_node(node)
         while not interrupted():
-            with surviving("A callback failed."):
+            with faults.surviving(FaultKind.FAILED_CALLBACK, "A callback failed."):
                 executor.spin_once(timeout_sec=POLL_SECONDS)
         return True
     finally:

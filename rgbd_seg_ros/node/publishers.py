@@ -1,5 +1,6 @@
 """The segmentation node's output topics."""
 
+import logging
 from importlib.util import find_spec
 
 from rclpy.lifecycle import LifecycleNode
@@ -8,10 +9,13 @@ from rclpy.qos_overriding_options import QoSOverridingOptions
 from std_msgs.msg import Header
 
 from rgbd_seg_ros.messages.class_table import class_table_message, label_info_message
+from rgbd_seg_ros.messages.outputs import OUTPUTS
 from rgbd_seg_ros.msg import ClassTable
 from rgbd_seg_ros.node.messages import TYPES, message_class
 from rgbd_seg_ros.outputs.label_filter import LabelFilter
-from rgbd_seg_ros.pipeline.result import OUTPUTS, Result
+from rgbd_seg_ros.pipeline.result import Result
+
+_logger = logging.getLogger(__name__)
 
 LATCHED = QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL)
 
@@ -35,6 +39,13 @@ class Publishers:
             message_class("vision_msgs/msg/LabelInfo"), "~/label_info", LATCHED
         )
 
+    def warn_of_missing_messages(self) -> None:
+        if not self._label_info:
+            _logger.warning(
+                "vision_msgs is not installed, so there is no ~/label_info, and Nav2's layer will "
+                "ignore the labels. Run: sudo apt install ros-$ROS_DISTRO-vision-msgs"
+            )
+
     def wanted(self) -> list[str]:
         return [name for name, topic in self._outputs.items() if topic.get_subscription_count()]
 
@@ -45,7 +56,7 @@ class Publishers:
             header = Header(stamp=self._clock.now().to_msg())
             self._label_info.publish(label_info_message(TYPES, header, classes, threshold))
 
-    def publish(self, result: Result) -> None:
+    def publish(self, header: Header, result: Result) -> None:
         for name in self.wanted():
-            if (message := OUTPUTS[name].message(result)) is not None:
+            if (message := OUTPUTS[name].message(TYPES, header, result)) is not None:
                 self._outputs[name].publish(message)

@@ -1,32 +1,25 @@
 """The segmentation node's lifecycle."""
 
 import logging
-from dataclasses import replace
 from functools import partial
-from typing import TYPE_CHECKING, NoReturn
+from typing import NoReturn
 
 from rcl_interfaces.msg import SetParametersResult
 from rclpy.lifecycle import LifecycleNode, LifecycleState, TransitionCallbackReturn
 from rclpy.parameter import Parameter
 
-from rgbd_seg_ros.core.errors import InputError
+from rgbd_seg_ros.camera.topics import check_camera
+from rgbd_seg_ros.core.errors import FaultKind, InputError
 from rgbd_seg_ros.node.camera import CameraInput
 from rgbd_seg_ros.node.diagnostics import DIAGNOSTICS, Diagnostics
+from rgbd_seg_ros.node.faults import FaultLog, forward_logs
 from rgbd_seg_ros.node.labelling import Labelling
-from rgbd_seg_ros.node.logs import forward_logs, log_failure
+from rgbd_seg_ros.node.parameters import declare_settings, read_settings
 from rgbd_seg_ros.node.process import run
 from rgbd_seg_ros.node.publishers import Publishers
-from rgbd_seg_ros.node.settings import (
-    LIVE_SETTINGS,
-    SETTING_NAMES,
-    Settings,
-    declare_settings,
-    read_settings,
-)
 from rgbd_seg_ros.node.worker import Worker
-
-if TYPE_CHECKING:
-    from rgbd_seg_ros.inference.segmenter import Segmenter
+from rgbd_seg_ros.pipeline.pipeline import load_segmenter
+from rgbd_seg_ros.pipeline.settings import NodeSettings, is_live
 
 _logger = logging.getLogger(__name__)
 
@@ -43,43 +36,46 @@ class SegmentationNode(LifecycleNode):
         self._worker = Worker()
         self._labelling: Labelling | None = None
         self._while_active: list[CameraInput | Diagnostics] = []
-        declare_settings(self)
+        declare_settings(self, NodeSettings)
         self.add_on_set_parameters_callback(self._change_settings)
 
     def autostart(self) -> bool:
-        if not self.get_parameter("autostart").value:
+        if not read_settings(self, NodeSettings).autostart:
             return True
         return bool(self.trigger_configure() == SUCCESS and self.trigger_activate() == SUCCESS)
 
     def on_configure(self, state: LifecycleState) -> TransitionCallbackReturn:
         # rclpy swallows an exception from a transition without a word.
-        try:
-            settings = read_settings(self)
-            if segmenter := self._worker.call(partial(_load_model, settings)):
+        with FaultLog().surviving(FaultKind.FAILED_CALLBACK, "Cannot configure."):
+            settings = read_settings(self, NodeSettings)
+            check_camera(settings.camera)
+            if segmenter := self._worker.call(partial(load_segmenter, settings)):
                 self._labelling = Labelling(segmenter, settings, self._outputs, self._worker)
-        except Exception as error:
-            log_failure(error, "Cannot configure.")
         return FAILURE if self._labelling is None else SUCCESS
 
     def on_activate(self, state: LifecycleState) -> TransitionCallbackReturn:
         labelling = self._labelling
         assert labelling is not None
         super().on_activate(state)
-        self._outputs.publish_classes(labelling.label_filter)
-        settings, segmenter, meter = labelling.settings, labelling.segmenter, labelling.meter
+        self._outputs.warn_of_missing_messages()
+        self._outputs.publish_classes(labelling.pipeline.label_filter)
+        settings, segmenter = labelling.settings, labelling.pipeline.segmenter
+        meter, faults = labelling.meter, labelling.faults
 
         def needed() -> bool:
             return bool(self._outputs.wanted() or self.count_subscribers(DIAGNOSTICS))
 
-        transforms = labelling.alignment.transforms
-        camera = CameraInput(self, settings, transforms, meter, labelling.offer, needed)
+        camera = CameraInput(self, settings, meter, faults, labelling.offer, needed)
 
         def describe() -> dict[str, str]:
-            runtime, _, device = segmenter.runtime.rpartition(" on ")
-            color = camera.topics.color if camera.topics else ""
-            return {"model": settings.model, "runtime": runtime, "device": device, "camera": color}
+            return {
+                "model": settings.model,
+                "runtime": segmenter.runtime_name,
+                "device": segmenter.device,
+                "camera": camera.decoder.topics.color if camera.decoder else "",
+            }
 
-        self._while_active = [camera, Diagnostics(self, meter, describe)]
+        self._while_active = [camera, Diagnostics(self, meter, faults, describe)]
         _logger.info("Ready: %s, %s.", settings.model, segmenter.runtime)
         return SUCCESS
 
@@ -111,30 +107,19 @@ class SegmentationNode(LifecycleNode):
             self._worker.drain()
 
     def _change_settings(self, parameters: list[Parameter]) -> SetParametersResult:
-        changes = {each.name: each.value for each in parameters if each.name in SETTING_NAMES}
-        if changes and self._labelling is not None:
-            try:
-                for name in changes.keys() - LIVE_SETTINGS:
+        fields = NodeSettings.model_fields
+        changes = {each.name: each.value for each in parameters if each.name in fields}
+        try:
+            settings = read_settings(self, NodeSettings).changed(**changes)
+            if changes and self._labelling is not None:
+                for name in (name for name in changes if not is_live(fields[name])):
                     raise InputError(
                         f"{name} is read on configure. Deactivate and clean up the node first."
                     )
-                self._labelling.apply(replace(self._labelling.settings, **changes))
-            except InputError as error:
-                return SetParametersResult(successful=False, reason=str(error))
-            self._outputs.publish_classes(self._labelling.label_filter)
+                self._labelling.apply(settings)
+        except InputError as error:
+            return SetParametersResult(successful=False, reason=str(error))
         return SetParametersResult(successful=True)
-
-
-def _load_model(settings: Settings) -> "Segmenter":
-    # Imported here because torch takes seconds, in which Ctrl-C must still work.
-    from rgbd_seg_ros.inference.segmenter import Segmenter
-
-    return Segmenter(
-        settings.model,
-        detail=settings.detail,
-        device=settings.device,
-        threads=settings.threads or None,
-    )
 
 
 def main() -> NoReturn:

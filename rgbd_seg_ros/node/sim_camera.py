@@ -11,10 +11,11 @@ from std_msgs.msg import Header
 from rgbd_seg_ros.core.frames import LabelledFrame
 from rgbd_seg_ros.messages.camera_info import camera_info_message
 from rgbd_seg_ros.messages.images import image_message
-from rgbd_seg_ros.node.logs import forward_logs
+from rgbd_seg_ros.node.faults import forward_logs
 from rgbd_seg_ros.node.messages import TYPES
+from rgbd_seg_ros.node.parameters import declare_settings
 from rgbd_seg_ros.node.process import run
-from rgbd_seg_ros.node.settings import declare
+from rgbd_seg_ros.pipeline.settings import SimCameraSettings
 from rgbd_seg_ros.sim.room import render_room
 
 FRAME_ID = "camera_color_optical_frame"  # As a RealSense names it.
@@ -27,7 +28,7 @@ class SimCameraNode(Node):
     def __init__(self) -> None:
         super().__init__("sim_camera")
         forward_logs(self.get_logger())
-        rate = declare(self, "rate", 30.0, "Frames a second.", (0.1, 120.0))
+        rate = declare_settings(self, SimCameraSettings).rate
         self._color = self.create_publisher(Image, "~/color", 2)
         self._depth = self.create_publisher(Image, "~/depth", 2)
         self._info = self.create_publisher(CameraInfo, "~/camera_info", 2)

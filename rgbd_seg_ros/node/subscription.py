@@ -1,58 +1,85 @@
-"""A subscription that follows its publishers' QoS."""
+"""Subscriptions that follow their publishers' QoS, and can be left unread."""
 
-import logging
+import time
 from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 from typing import Any
 
-from rclpy.callback_groups import CallbackGroup
+from rclpy.callback_groups import CallbackGroup, MutuallyExclusiveCallbackGroup
 from rclpy.node import Node
-from rclpy.qos import ReliabilityPolicy
+from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
 from sensor_msgs.msg import Image
 
 from rgbd_seg_ros.messages.types import Message
-from rgbd_seg_ros.node.graph import matching_qos, offered_type
-from rgbd_seg_ros.node.transport import large_image_profile
 
-_logger = logging.getLogger(__name__)
+# Enough to ride out a busy moment. The pairer, not this queue, drops what is stale.
+_QUEUE_DEPTH = 5
+# Each publisher of /tf_static sends once, and all at the same moment.
+_LATCHED_QUEUE_DEPTH = 100
 
 
+@dataclass
 class MatchedSubscription:
-    def __init__(
-        self,
-        node: Node,
-        topic: str,
-        types: Sequence[type],
-        callback: Callable[[Message], None],
-        *,
-        latched: bool,
-        group: CallbackGroup | None = None,
-    ) -> None:
-        self._node = node
-        self._types = types
-        self._latched = latched
-        self._group = group
-        self._topic = topic
-        self._callback = callback
-        self._subscription: Any = None
+    """`types` are those that the topic may have. `latched` also asks for an earlier message."""
 
-    def refresh(self) -> None:
-        """Subscribe once a publisher is there, and again if a new one offers another QoS."""
-        qos = matching_qos(self._node, self._topic, latched=self._latched)
-        if qos is None or (self._subscription and self._subscription.qos_profile == qos):
-            return
+    node: Node
+    topic: str
+    types: Sequence[type]
+    callback: Callable[[Message], None]
+    latched: bool = False
+    group: CallbackGroup | None = None
+    _subscription: Any = None
+
+    def may_lose_images(self) -> bool:
+        lossy = self._subscription.qos_profile.reliability == ReliabilityPolicy.BEST_EFFORT
+        return bool(lossy and self._subscription.msg_type is Image)
+
+    def refresh(self) -> bool:
+        """Subscribe once a publisher is there, or one offers another QoS. True if it did."""
+        publishers = self.node.get_publishers_info_by_topic(self.topic)
+        qos = self._most_offered([publisher.qos_profile for publisher in publishers])
+        if not publishers or (self._subscription and self._subscription.qos_profile == qos):
+            return False
         self.close()
-        message_type = offered_type(self._node, self._topic, self._types)
-        self._subscription = self._node.create_subscription(
-            message_type, self._topic, self._callback, qos, callback_group=self._group
+        names = {publisher.topic_type.rpartition("/")[2] for publisher in publishers}
+        kind = next((kind for kind in self.types if kind.__name__ in names), self.types[0])
+        self._subscription = self.node.create_subscription(
+            kind, self.topic, self.callback, qos, callback_group=self.group
         )
-        if message_type is Image and qos.reliability == ReliabilityPolicy.BEST_EFFORT:
-            _logger.warning(
-                "The camera publishes best effort, and Fast DDS then loses most large images. If "
-                "labels are sparse, have the driver publish reliably, or start it with %s=%s",
-                *large_image_profile(),
-            )
+        return True
 
     def close(self) -> None:
         if self._subscription is not None:
-            self._node.destroy_subscription(self._subscription)
+            self.node.destroy_subscription(self._subscription)
             self._subscription = None
+
+    def _most_offered(self, offers: list[QoSProfile]) -> QoSProfile:
+        """Reliable is worth having: best effort loses a whole image with any of its fragments."""
+        qos = QoSProfile(depth=_LATCHED_QUEUE_DEPTH if self.latched else _QUEUE_DEPTH)
+        if any(offer.reliability != ReliabilityPolicy.RELIABLE for offer in offers):
+            qos.reliability = ReliabilityPolicy.BEST_EFFORT
+        if self.latched and all(o.durability == DurabilityPolicy.TRANSIENT_LOCAL for o in offers):
+            qos.durability = DurabilityPolicy.TRANSIENT_LOCAL
+        return qos
+
+
+class PausingGroup(MutuallyExclusiveCallbackGroup):
+    """Leaves its messages unread while nobody needs them.
+
+    Its subscriptions stay, since some drivers restart their streams when one comes or goes.
+    """
+
+    def __init__(self, needed: Callable[[], bool]) -> None:
+        super().__init__()
+        self._needed, self._until = needed, 0.0
+
+    def pause(self, seconds: float) -> bool:
+        """False if messages are needed. A pause ends as soon as they are."""
+        if self._needed():
+            return False
+        self._until = time.monotonic() + seconds
+        return True
+
+    def can_execute(self, entity: Any) -> bool:
+        paused = time.monotonic() < self._until and not self._needed()
+        return not paused and super().can_execute(entity)

@@ -6,6 +6,7 @@ from pathlib import Path
 from xml.etree import ElementTree
 
 from ament_index_python.packages import get_package_share_directory
+from rclpy.utilities import get_rmw_implementation_identifier
 
 _OLD_PROFILE_VARIABLE = "FASTRTPS_DEFAULT_PROFILES_FILE"
 _NEW_PROFILE_VARIABLE = "FASTDDS_DEFAULT_PROFILES_FILE"
@@ -24,6 +25,16 @@ def large_image_profile() -> tuple[str, str]:
     name = "fastdds_localhost.xml" if _confined_to_localhost() else "fastdds.xml"
     path = Path(get_package_share_directory("rgbd_seg_ros"), "config", name)
     return _NEW_PROFILE_VARIABLE if renamed else _OLD_PROFILE_VARIABLE, str(path)
+
+
+def best_effort_advice() -> str:
+    start = "The camera publishes best effort, so one lost packet loses a whole image. "
+    if "fastrtps" not in get_rmw_implementation_identifier():
+        return f"{start}If labels are sparse, have the driver publish reliably."
+    return (
+        f"{start}Fast DDS loses most large ones. If labels are sparse, have the driver publish "
+        f"reliably, or start it with {'='.join(large_image_profile())}"
+    )
 
 
 def allow_large_images() -> None:

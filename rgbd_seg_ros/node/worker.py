@@ -5,7 +5,6 @@ from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor, wait
 from typing import TypeVar
 
-from rgbd_seg_ros.node.logs import surviving
 from rgbd_seg_ros.system.signals import interrupted
 
 _Result = TypeVar("_Result")
@@ -45,5 +44,4 @@ class Worker:
         with self._lock:
             job, self._newest = self._newest, None
         if job is not None:
-            with surviving("Skipping a frame."):
-                job()
+            job()

@@ -52,4 +52,6 @@ def labelled_cloud(frame: Frame, result: Segmentation) -> NDArray[Any]:
         result.classes.palette,
         cloud.view(np.float32).reshape(cloud.size, -1),
     )
+    if frame.body_axes:
+        cloud["x"], cloud["y"], cloud["z"] = cloud["z"].copy(), -cloud["x"], -cloud["y"]
     return cloud

@@ -1,13 +1,14 @@
 """What a robot asks of labels: classes in groups, doubtful pixels left out, and a mask."""
 
 import difflib
+from dataclasses import replace
 
 import cv2
 import numpy as np
 from numpy.typing import NDArray
 
 from rgbd_seg_ros.core.classes import UNLABELLED, ClassTable, SemanticClass, name_key
-from rgbd_seg_ros.core.errors import InputError
+from rgbd_seg_ros.core.errors import InputError, Setting
 from rgbd_seg_ros.core.frames import Segmentation
 
 _THE_REST = "*"
@@ -40,7 +41,7 @@ class LabelFilter:
             labels = np.where(
                 result.confidence < 255 * self.threshold, np.uint8(UNLABELLED), labels
             )
-        return Segmentation(labels, result.confidence, self.classes)
+        return replace(result, labels=labels, classes=self.classes)
 
     def mask(self, filtered: Segmentation) -> NDArray[np.uint8]:
         return np.asarray(cv2.LUT(filtered.labels, self._mask))
@@ -61,7 +62,9 @@ def _find(classes: ClassTable, name: str, setting: str) -> SemanticClass:
         return classes.entries[classes.names.index(name)]
     if name_key(name) not in by_key:
         meant = difflib.get_close_matches(name_key(name), by_key, 1) or by_key
-        raise InputError(f"{setting} names {name!r}, which is no class. Use: {', '.join(meant)}.")
+        raise InputError(
+            Setting(setting), f" names {name!r}, which is no class. Use: {', '.join(meant)}."
+        )
     return by_key[name_key(name)]
 
 
@@ -71,7 +74,9 @@ def _group(classes: ClassTable, text: str) -> tuple[ClassTable, NDArray[np.uint8
     for group in _items(text.replace("\n", ";"), ";"):
         name, _, listed = (part.strip() for part in group.partition("="))
         if not name or not _items(listed, ","):
-            raise InputError(f"class_groups has {group!r}. Write groups as in {_EXAMPLE}.")
+            raise InputError(
+                Setting("class_groups"), f" has {group!r}. Write groups as in {_EXAMPLE}."
+            )
         members.append((name, _items(listed, ",")))
     named = [name for _, names in members for name in names if name != _THE_REST]
     taken = {_find(classes, name, "class_groups") for name in named}
@@ -85,7 +90,9 @@ def _group(classes: ClassTable, text: str) -> tuple[ClassTable, NDArray[np.uint8
         found += rest if _THE_REST in names else []
         for entry in found:
             if new_ids.setdefault(entry.id, id_) != id_:
-                raise InputError(f"class_groups has {entry.name!r} in two groups. Keep it in one.")
+                raise InputError(
+                    Setting("class_groups"), f" has {entry.name!r} in two groups. Keep it in one."
+                )
         if id_ != UNLABELLED:
             entries.append(SemanticClass(id_, group, found[0].color if found else (0, 0, 0)))
     table, lookup = ClassTable(tuple(entries)), np.full(256, UNLABELLED, np.uint8)

@@ -1,4 +1,4 @@
-"""One picture for people: colour, depth and labels side by side, above a legend."""
+"""Pictures for people: the overlay, and colour, depth and labels side by side above a legend."""
 
 import itertools
 import os
@@ -8,11 +8,10 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from rgbd_seg_ros.core.classes import Color
+from rgbd_seg_ros.core.classes import UNLABELLED, ClassTable, Color
 from rgbd_seg_ros.core.depth import depth_in_metres
 from rgbd_seg_ros.core.errors import DataError
 from rgbd_seg_ros.core.frames import Frame, Segmentation
-from rgbd_seg_ros.outputs.overlay import overlay
 from rgbd_seg_ros.system.files import atomic_output
 
 Image = NDArray[np.uint8]
@@ -105,3 +104,15 @@ def _paper(height: int, width: int) -> Image:
 def _write(image: Image, text: str, left: int) -> None:
     """On the image's first line."""
     cv2.putText(image, text, (left, 2 * _LINE // 3), _FONT, _FONT_SCALE, _INK, 1, cv2.LINE_AA)
+
+
+OPACITY = 0.6
+
+
+def overlay(
+    color: NDArray[np.uint8], labels: NDArray[np.uint8], classes: ClassTable
+) -> NDArray[np.uint8]:
+    """RGB. Unlabelled pixels keep their colour."""
+    painted = cv2.applyColorMap(labels, classes.palette[:, None])
+    blended = cv2.addWeighted(painted, OPACITY, color, 1 - OPACITY, 0, dst=painted)
+    return np.asarray(cv2.copyTo(color, (labels == UNLABELLED).view(np.uint8), blended))

@@ -5,11 +5,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from rgbd_seg_ros.core.classes import UNLABELLED, SemanticClass
+from rgbd_seg_ros.core.classes import SURFACES, UNLABELLED, SemanticClass, name_key
 from rgbd_seg_ros.core.frames import Frame, Segmentation
 from rgbd_seg_ros.geometry.lens import pixel_rays
+from rgbd_seg_ros.geometry.poses import BODY_FROM_OPTICAL
 from rgbd_seg_ros.outputs.cloud import full_size_depth
-from rgbd_seg_ros.outputs.regions import REGION, ROW, START, STOP, find_runs
 from rgbd_seg_ros.system.jit import Array, kernel
 
 SMALLEST_SHARE = 0.001
@@ -17,6 +17,7 @@ SMALLEST_SHARE = 0.001
 _MOST_POINTS = 2000
 # A label's edge spills onto what lies behind it, so the outermost points do not count.
 _EDGE_SHARE = 0.05
+_FAR_REACH, _FAR_MARGIN_METRES = 1.5, 0.1
 
 Vector = tuple[float, float, float]
 
@@ -30,7 +31,9 @@ class Segment:
     """Left, top, width, height."""
     center: Vector
     extent: Vector
-    """Like `center`, in metres along the optical frame's axes. NaN with no depth."""
+    """Like `center`, in metres along the axes of the image's frame. NaN with no depth."""
+    near_side: Vector
+    """The middle of the box's side that faces the camera."""
 
 
 @kernel()
@@ -60,31 +63,75 @@ def find_segments(frame: Frame, result: Segmentation) -> list[Segment]:
     large = areas >= SMALLEST_SHARE * result.labels.size
     depth, rays = full_size_depth(frame), pixel_rays(frame.intrinsics, *frame.size)
     spans = np.column_stack([firsts, np.append(firsts[1:], len(runs)), areas])[large]
-    segments = []
+    segments, axes = [], BODY_FROM_OPTICAL[:3, :3] if frame.body_axes else np.eye(3)
     for first, last, area in spans.tolist():
         region = runs[first:last]
         if (label := result.labels[region[0, ROW], region[0, START]]) == UNLABELLED:
             continue
         stride = math.ceil(math.sqrt(area / _MOST_POINTS))
         certainty, points = _sample(region, stride, result.confidence, depth, rays)
-        low, high = _bounds(points)
+        kind = result.classes.entries[result.classes.channels[label]]
+        low, high = _bounds(points, compact=name_key(kind.name) not in SURFACES)
+        middle = (low + high) / 2
+        center, extent, near_side = np.array([middle, high - low, (*middle[:2], low[2])]) @ axes.T
         left, top = int(region[:, START].min()), int(region[0, ROW])
         segments.append(
             Segment(
-                result.classes.entries[result.classes.channels[label]],
+                kind,
                 certainty / (255 * area),
                 area,
                 (left, top, int(region[:, STOP].max()) - left, int(region[-1, ROW]) + 1 - top),
-                tuple(((low + high) / 2).tolist()),
-                tuple((high - low).tolist()),
+                *(tuple(each.tolist()) for each in (center, abs(extent), near_side)),
             )
         )
     return sorted(segments, key=lambda segment: -segment.area)
 
 
-def _bounds(points: Array) -> tuple[Array, Array]:
+def _bounds(points: Array, compact: bool) -> tuple[Array, Array]:
     if not points.size:
         return np.full(3, np.nan), np.full(3, np.nan)
+    if compact:  # What spills lies behind, so the nearer half tells how deep the thing itself is.
+        ranges = np.sort(points[2])
+        near, median = ranges[int(_EDGE_SHARE * len(ranges))], ranges[len(ranges) // 2]
+        points = points[:, points[2] <= median + _FAR_REACH * (median - near) + _FAR_MARGIN_METRES]
     points.sort()
     skipped = int(_EDGE_SHARE * points.shape[1])
     return points[:, skipped], points[:, -1 - skipped]
+
+
+ROW, START, STOP, REGION = range(4)
+
+
+@kernel()
+def _root(runs: Array, n: int) -> int:
+    while runs[n, REGION] != n:
+        runs[n, REGION] = runs[runs[n, REGION], REGION]
+        n = runs[n, REGION]
+    return n
+
+
+@kernel()
+def find_runs(labels: Array) -> Array:
+    """Each run's row, columns and region. A region is named by the index of its first run."""
+    height, width = labels.shape
+    runs = np.empty((height + (labels[:, 1:] != labels[:, :-1]).sum(), 4), np.int32)
+    count = above = 0
+    for row in range(height):
+        line, first, start = labels[row], count, 0
+        while start < width:
+            stop = start + 1
+            while stop < width and line[np.uint64(stop)] == line[start]:
+                stop += 1
+            runs[count] = row, start, stop, count
+            while above < first and runs[above, START] < stop:
+                if labels[row - 1, runs[above, START]] == line[start]:
+                    own, other = _root(runs, count), _root(runs, above)
+                    runs[max(own, other), REGION] = min(own, other)
+                if runs[above, STOP] > stop:  # It touches the next run too.
+                    break
+                above += 1
+            count, start = count + 1, stop
+        above = first
+    for run in runs:
+        run[REGION] = runs[run[REGION], REGION]  # A parent comes earlier, so it names its root.
+    return runs

@@ -27,7 +27,7 @@ class Layout(NamedTuple):
     left_out: list[Path]
 
 
-def read_layout(folder: Path, depth_folder: Path | None, max_offset: float) -> Layout:
+def read_layout(folder: Path, depth_folder: Path | None, max_offset: float | str) -> Layout:
     """Two files pair if their paths differ only in words such as rgb and depth."""
     files = _images_in(folder)
     depths = [file for file in files if _DEPTH_WORDS & set(_words(file, folder))]
@@ -68,7 +68,7 @@ def _key(file: Path, root: Path) -> tuple[str, ...]:
     return tuple(word for word in _words(file, root) if word not in _ROLE_WORDS)
 
 
-def _by_time(colors: list[Path], depths: list[Path], max_offset: float) -> list[Path | None]:
+def _by_time(colors: list[Path], depths: list[Path], max_offset: float | str) -> list[Path | None]:
     """For files named by their stamps, as in TUM RGB-D."""
     timelines = Timeline(), Timeline()
     for timeline, files in zip(timelines, (colors, depths), strict=True):

@@ -2,7 +2,7 @@ import pytest
 from rosbags.typesys import Stores, get_types_from_msg, get_typestore
 
 from rgbd_seg_ros.bags.message_types import DEFINITIONS, typestore
-from rgbd_seg_ros.pipeline.result import OUTPUTS
+from rgbd_seg_ros.messages.outputs import OUTPUTS
 
 
 @pytest.mark.parametrize("typename", DEFINITIONS)

@@ -4,7 +4,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from rgbd_seg_ros.camera.pairing import MAX_OFFSET, PATIENCE, Pairer, stamp_of
+from rgbd_seg_ros.camera.pairing import PATIENCE, Pairer
+from rgbd_seg_ros.messages.types import stamp_of
 
 PERIOD = 1 / 30
 INFO = object()
@@ -44,17 +45,61 @@ def test_equal_stamps_pair_whichever_comes_first(delay):
 @given(offset=st.floats(-0.016, 0.016), delay=st.floats(-0.05, 0.05))
 def test_free_running_streams_pair_with_the_nearest(offset, delay):
     depth = stream("depth", range(41), delay=delay, stamp=lambda n: 100 + n * PERIOD + offset)
-    assert numbers(play(stream("color", range(40)) + depth)) == [(n, n) for n in range(40)]
+    assert numbers(play(stream("color", range(40)) + depth))[-39:] == [(n, n) for n in range(1, 40)]
 
 
 @given(
-    colors=st.sets(st.integers(0, 25)),
-    depths=st.sets(st.integers(0, 25)),
+    colors=st.sets(st.integers(5, 25)),
+    lost=st.sets(st.integers(5, 25), max_size=6),
     delay=st.floats(-0.1, 0.1),
 )
-def test_lost_images_never_cause_a_false_pair(colors, depths, delay):
-    pairs = play(stream("color", colors) + stream("depth", depths, delay=delay))
-    assert numbers(pairs) == [(number, number) for number in sorted(colors & depths)]
+def test_lost_images_never_cause_a_false_pair(colors, lost, delay):
+    colors, depths = colors | {*range(5)}, {*range(26)} - lost
+    pairs = play(stream("color", sorted(colors)) + stream("depth", sorted(depths), delay=delay))
+    assert [p for p in numbers(pairs) if p[1] is not None] == [
+        (n, n) for n in sorted(colors & depths)
+    ]
+
+
+def free_running(kind, hertz, seconds, late=0.0):
+    times = [late + n / hertz for n in range(round(seconds * hertz))]
+    return [(time + 0.01, kind, message(100 + time, n)) for n, time in enumerate(times)]
+
+
+@pytest.mark.parametrize(
+    ("color", "depth", "late"),
+    [(6, 6, 0.06), (15, 15.3, 0), (15.3, 15, 0), (30, 15, 0), (2, 2, 0.2)],
+)
+def test_the_tolerance_follows_the_streams_periods(color, depth, late):
+    pairs = play(free_running("color", color, 20) + free_running("depth", depth, 21, late))
+    paired = {pair.color.number: pair for pair in pairs if pair.depth}
+    assert len({*range(3, round(20 * color))} - paired.keys()) <= (20 * color) // 2 * (
+        color > depth * 1.5
+    )
+    for pair in paired.values():
+        assert abs(stamp_of(pair.color) - stamp_of(pair.depth)) / 1e9 <= 0.55 / depth
+
+
+@pytest.mark.parametrize("late", [0.06, -0.06])
+def test_the_offset_that_is_reported_is_the_true_one(late):
+    pairs = play(free_running("color", 6, 5) + free_running("depth", 6, 5, late), Pairer(0.02))
+    assert [pair.nearest_offset for pair in pairs] == pytest.approx([late] * len(pairs))
+    assert len(pairs) > 20
+
+
+@given(late=st.floats(0, 0.3))
+def test_labels_never_wait_long_for_slow_depth(late):
+    events = free_running("color", 10, 10) + free_running("depth", 3, 11, late)
+    pairer, waits, paired = Pairer(), {}, 0
+    pairer.add_info(INFO, 0)
+    for now, kind, image in sorted(events, key=lambda event: event[0]):
+        if (pair := getattr(pairer, f"add_{kind}")(image, now)) and 20 <= pair.color.number < 98:
+            waits[pair.color.number] = now - pair.color.number / 10
+            paired += pair.depth is not None
+            assert pair.depth or pair.nearest_offset
+    assert len(waits) >= 70
+    assert max(waits.values()) < 0.35
+    assert paired >= 24
 
 
 def test_a_fast_camera_does_not_slip_by_a_frame_after_a_loss():
@@ -125,7 +170,7 @@ def test_a_last_image_is_released_once_by_polling():
 
 def test_a_last_image_takes_earlier_depth_when_no_nearer_comes():
     pairer = Pairer()
-    assert play([(0, "depth", message(1 - MAX_OFFSET / 2)), (0, "color", message(1))], pairer) == []
+    assert play([(0, "depth", message(0.99)), (0, "color", message(1))], pairer) == []
     assert pairer.poll(PATIENCE).depth is not None
 
 

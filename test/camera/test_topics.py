@@ -1,9 +1,12 @@
+from types import SimpleNamespace
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from rgbd_seg_ros.camera import topics as camera_topics
 from rgbd_seg_ros.camera.presets import PRESETS
-from rgbd_seg_ros.camera.topics import CameraTopics, check_camera, choose_topics, is_rectified
+from rgbd_seg_ros.camera.topics import INFO_TYPE, CameraTopics, check_camera, is_rectified
 from rgbd_seg_ros.core.errors import InputError
 
 # Every Image topic of each driver: its prefix, the colour, the registered depth, then the rest.
@@ -27,6 +30,11 @@ DRIVERS = {
     "gazebo": ("/rgbd_camera", ["image", "depth_image"]),
     "openni2": ("/camera", ["rgb/image_raw", "depth/image_raw", "depth/image", "ir/image_raw"]),
 }
+
+
+def choose_topics(names, *arguments, **options):
+    kinds = {name: INFO_TYPE if "info" in name else "sensor_msgs/msg/Image" for name in names}
+    return camera_topics.choose_topics(kinds, *arguments, **options)
 
 
 def topics_of(driver, prefix=None):
@@ -82,7 +90,7 @@ def test_compressed_topics_serve_only_where_raw_ones_are_absent():
     ("topic", "rectified"),
     [
         ("/rgb/color/rect/image/compressed", True),
-        ("/depth/image_rect_raw", True),
+        ("/color/image_rect_raw", False),
         ("/rect_robot/direct_image", False),
     ],
 )
@@ -91,9 +99,9 @@ def test_a_topics_name_tells_whether_it_is_rectified(topic, rectified):
 
 
 def test_colour_alone_names_the_switch_of_every_driver_that_it_could_be():
-    cure = choose_topics(["/rgb/image_raw"]).depth_cure
-    assert "Azure Kinect" in cure
-    assert "OpenNI2" in cure
+    fix = choose_topics(["/rgb/image_raw"]).depth_fix
+    assert "Azure Kinect" in fix
+    assert "OpenNI2" in fix
 
 
 def test_several_cameras_are_listed_and_can_be_told_apart():
@@ -110,7 +118,7 @@ def test_the_advice_for_several_cameras_works():
     images = topics_of("azure_kinect") + topics_of("realsense")
     with pytest.raises(InputError) as error:
         choose_topics(images)
-    advice = str(error.value).partition("camera:=")[2].rstrip(".")
+    advice = str(error.value).partition("such as ")[2].rstrip(".")
     assert choose_topics(images, advice) == choose_topics(topics_of("realsense"))
 
 
@@ -124,7 +132,7 @@ def test_another_namespaces_camera_is_taken_only_by_its_prefix():
 def test_given_topics_win():
     images = topics_of("realsense")
     assert choose_topics(images, depth="/mine").depth == "/mine"
-    assert choose_topics(images, info="/mine").info == "/mine"
+    assert choose_topics(images, camera_info="/mine").info == "/mine"
     assert choose_topics(images, color="/usb/image") == CameraTopics(
         "/usb/image", None, "/usb/camera_info"
     )
@@ -136,3 +144,73 @@ def test_camera_names_are_checked():
         check_camera(camera)
     with pytest.raises(InputError, match=r"'realsens'.*realsense"):
         check_camera("realsens")
+
+
+@pytest.mark.parametrize(
+    ("color", "depth", "info", "others"),
+    [
+        (
+            "/c/color/image_rect_raw",
+            "/c/aligned_depth_to_color/image_raw",
+            "/c/color/camera_info",
+            [],
+        ),
+        ("/rgb", "/depth", "/camera_info", []),
+        ("/oakd/rgb/preview/image_raw", None, "/oakd/rgb/preview/camera_info", []),
+        (
+            "/oakd/rgb/preview/image_raw",
+            "/oakd/stereo/image_raw",
+            "/oakd/rgb/preview/camera_info",
+            [],
+        ),
+        (
+            "/oakd/rgb/preview/image_raw",
+            "/oakd/rgb/preview/depth",
+            "/oakd/rgb/preview/camera_info",
+            [],
+        ),
+        (
+            "/o/rgb/image_raw",
+            "/o/stereo/image_raw",
+            "/o/rgb/camera_info",
+            ["/o/rgb/preview/image_raw"],
+        ),
+        (
+            "/head/Colour",
+            "/head/Depth",
+            "/lens_info",
+            ["/head/ir", "/other/overlay", "/depth_info"],
+        ),
+        ("/eye/picture", "/eye/range", "/eye/camera_info", ["/eye/left"]),
+    ],
+)
+def test_any_lone_camera_is_found(color, depth, info, others):
+    encodings = {"/eye/picture": "bgr8", "/eye/range": "32FC1", "/eye/left": "mono8"}
+    names = [name for name in (color, depth, info, *others) if name]
+
+    def sample(topic):
+        return SimpleNamespace(encoding=encodings.get(topic, "rgb8"))
+
+    found = choose_topics(names, sample=sample)
+    assert (found.color, found.depth, found.info) == (color, depth, info)
+    assert choose_topics(names, sample=sample, color=color) == found
+
+
+def test_unknown_cameras_are_not_mixed_up():
+    with pytest.raises(InputError, match="No known camera"):
+        choose_topics(["/a/rgb", "/a/depth", "/b/rgb", "/b/depth"])
+    assert choose_topics(["/a/rgb", "/a/depth", "/b/rgb", "/b/depth"], "/b").depth == "/b/depth"
+    assert choose_topics(["/a/color/image_raw", "/b/rgb", "/b/depth"]).depth is None
+
+
+def test_video_packets_are_answered_with_the_republish_command():
+    types = {"/c/color/image_raw/ffmpeg": "ffmpeg_image_transport_msgs/msg/FFMPEGPacket"}
+    remaps = "-r in/ffmpeg:=/c/color/image_raw/ffmpeg -r out:=/c/color/image_raw "
+    with pytest.raises(InputError, match=f"ros2 run image_transport republish .*{remaps}"):
+        camera_topics.choose_topics(types)
+
+
+def test_an_oaks_switch_is_named_for_both_drivers():
+    fix = choose_topics(topics_of("oak")).depth_fix
+    assert "stereo.i_align_depth" in fix
+    assert "stereo.i_aligned" in fix

@@ -24,9 +24,9 @@ from rosbags.highlevel import AnyReader
 from rosbags.interfaces import QosDurability
 
 from rgbd_seg_ros import Segmenter
-from rgbd_seg_ros.camera.pairing import stamp_of
 from rgbd_seg_ros.messages.images import labels_from_message
-from rgbd_seg_ros.pipeline.result import OUTPUTS
+from rgbd_seg_ros.messages.outputs import OUTPUTS
+from rgbd_seg_ros.messages.types import stamp_of
 
 
 @pytest.fixture(scope="module")
@@ -92,11 +92,23 @@ def test_the_summary_accounts_for_every_frame(command, quick, tmp_path):
     run_sql(bag, "UPDATE messages SET data = x'0001' WHERE id = 8")
     said = command("segment", bag, tmp_path / "out", *quick)
     assert "6 (2 with depth, 2 colour only, 2 unusable)" in said
-    assert "2 colour only, first in frame 000004: The nearest depth" in said
+    assert (
+        "2 colour only, first in frame 000004: Labelling from colour alone. The nearest depth"
+        in said
+    )
     assert "raise --max-time-offset" in said
     assert "1 unusable, first in frame 000001: The colour image has encoding 'nonsense'" in said
     labels = read_topic(tmp_path / "out", "/segmentation/label")
     assert [(stamp_of(label) - START) // PERIOD for label in labels] == [0, 3, 4, 5]
+
+
+def test_the_status_says_when_most_frames_failed(command, quick, tmp_path):
+    events = camera_events(10)
+    for _, _, image in events[4::3]:
+        image.encoding = "nonsense"
+    bag = write_ros2(tmp_path / "bag", events)
+    assert "Most frames failed" in command("segment", bag, tmp_path / "out", *quick, status=3)
+    assert len(read_topic(tmp_path / "out", "/segmentation/label")) == 1
 
 
 def test_nothing_is_written_if_nothing_can_be_labelled(command, quick, bag):
@@ -131,7 +143,9 @@ def test_a_video_has_every_frame_at_the_cameras_rate(command, quick, bag, name):
         ("out", ["--topics", "labels"], "Use one of: all, label"),
         ("out.mcap", [], "into a folder"),
         ("out", ["--format", "png", "--keep-input"], "from a bag to a bag"),
-        ("out", ["--depth-scale", "1000"], "a bag says its unit"),
+        ("map.ply", [], "into a folder"),
+        ("out", ["--confidence-threshold", "nan"], "--confidence-threshold is nan"),
+        ("out", ["--class-groups", "a = flor"], "--class-groups names 'flor'"),
         ("out", ["--depth", "/nope"], DEPTH),
         ("out", ["--depth-to-color", "1 2"], "Error: --depth-to-color is '1 2'"),
     ],
@@ -145,7 +159,7 @@ def start(*arguments, **options):
     return subprocess.Popen(words, stderr=subprocess.PIPE, text=True, **options)
 
 
-@pytest.mark.parametrize(("stop", "status"), [(signal.SIGINT, 0), (signal.SIGTERM, 143)])
+@pytest.mark.parametrize(("stop", "status"), [(signal.SIGINT, 130), (signal.SIGTERM, 143)])
 def test_a_signal_leaves_nothing(quick, tmp_path, stop, status):
     bag = write_ros2(tmp_path / "bag", camera_events(250))
     with start(bag, tmp_path / "out", *quick) as process:

@@ -14,13 +14,14 @@ from contextlib import ExitStack
 import rclpy
 from node.harness import Viewer, started
 
+from rgbd_seg_ros.messages.images import labels_from_message
 from rgbd_seg_ros.node.process import start_ros, stop_ros
 from rgbd_seg_ros.node.transport import isolate
 
 
 def kill_and_restart(peer, victims, longest_life, env=None):
-    """Yields the seconds from each last restart to the first label of a later image."""
-    chance = random.Random(0)
+    """Yields the seconds from a restart to the first label of a later image, and that label."""
+    rng = random.Random(0)
     with ExitStack() as stack:
 
         def start(name):
@@ -31,7 +32,7 @@ def kill_and_restart(peer, victims, longest_life, env=None):
         processes = {name: start(name) for name in ("sim_camera", "segmentation")}
         for victim in victims:
             for _ in range(2):  # The second dies while it starts.
-                time.sleep(chance.uniform(0, longest_life))
+                time.sleep(rng.uniform(0, longest_life))
                 processes[victim].popen.kill()
                 processes[victim].exit_status()
                 processes[victim], restarted = start(victim), time.time()
@@ -42,7 +43,7 @@ def kill_and_restart(peer, victims, longest_life, env=None):
                 )
             )
             assert "Traceback" not in processes["segmentation"].log
-            yield time.time() - restarted
+            yield time.time() - restarted, labels_from_message(labels.messages[-1])
             labels.close()
 
 
@@ -52,7 +53,7 @@ def main(rounds):
     peer, victims = rclpy.create_node("peer"), ["segmentation", "sim_camera"] * int(rounds)
     with tempfile.TemporaryDirectory() as cache:
         recoveries = kill_and_restart(peer, victims, 8, os.environ | {"RGBD_SEG_CACHE": cache})
-        for victim, seconds in zip(victims, recoveries, strict=True):
+        for victim, (seconds, _) in zip(victims, recoveries, strict=True):
             shared = shutil.disk_usage("/dev/shm").used / 1e6
             print(
                 f"{victim}: labels after {seconds:.1f} s; /dev/shm holds {shared:.0f} MB",

@@ -15,10 +15,10 @@ from node.harness import Camera, Viewer, messages_of, preset_topics, started
 
 from rgbd_seg_ros import Segmenter
 from rgbd_seg_ros.bench.segmenter import bench_frame
+from rgbd_seg_ros.messages.outputs import OUTPUTS
 from rgbd_seg_ros.node.messages import message_class
 from rgbd_seg_ros.node.process import start_ros, stop_ros
 from rgbd_seg_ros.node.transport import isolate
-from rgbd_seg_ros.pipeline.result import OUTPUTS
 
 ROUNDS, PAUSE_SECONDS, RATE, IDLE_SECONDS = 80, 0.05, 30, 15
 _seconds = itertools.count(1)

@@ -2,15 +2,15 @@
 
 import ast
 import re
-from dataclasses import asdict
+import runpy
 from pathlib import Path
 
 import yaml
 
 from rgbd_seg_ros.camera.presets import PRESETS
-from rgbd_seg_ros.node.camera import INPUTS
-from rgbd_seg_ros.node.settings import Settings
-from rgbd_seg_ros.pipeline.result import OUTPUTS
+from rgbd_seg_ros.messages.outputs import OUTPUTS
+from rgbd_seg_ros.node.faults import INPUTS
+from rgbd_seg_ros.pipeline.settings import NodeSettings
 
 ROOT = Path(__file__).parents[2]
 
@@ -42,8 +42,9 @@ def test_cameras():
     assert [row[:4] for row in table("Drivers", "cameras")] == rows
 
 
-def test_parameters():
-    assert {row[0]: yaml.safe_load(row[1]) for row in table("Parameters")} == asdict(Settings())
+def test_the_parameter_file_and_table_are_those_that_the_settings_give():
+    for path, content in runpy.run_path(ROOT / "scripts/write_settings.py")["FILES"].items():
+        assert (ROOT / path).read_text() == content(), "Run scripts/write_settings.py"
 
 
 def test_launch_arguments():
@@ -54,6 +55,5 @@ def test_launch_arguments():
 
 
 def test_the_parameter_file_holds_the_defaults():
-    text = (ROOT / "config/segmentation.yaml").read_text()
-    assert yaml.safe_load(text) == {"/**/segmentation": {"ros__parameters": asdict(Settings())}}
-    assert all(preset.name in text for preset in PRESETS)
+    file = yaml.safe_load((ROOT / "config/segmentation.yaml").read_text())
+    assert file == {"/**/segmentation": {"ros__parameters": dict(NodeSettings())}}

@@ -9,7 +9,7 @@ from rcl_interfaces.srv import DescribeParameters, SetParameters
 from rclpy.parameter import Parameter
 
 from rgbd_seg_ros.messages.images import labels_from_message
-from rgbd_seg_ros.node.settings import SETTING_NAMES
+from rgbd_seg_ros.pipeline.settings import NodeSettings
 
 NODE = "/robot/segmentation"
 TOPICS = ["/odd/picture", "/odd/range", "/odd/calibration"]
@@ -40,9 +40,10 @@ def set_parameter(peer, name, value):
 
 
 def test_parameters_are_described_and_a_misspelt_one_is_named(peer, process):
-    names = list(SETTING_NAMES)
+    names = list(NodeSettings.model_fields)
     described = call(peer, DescribeParameters, f"{NODE}/describe_parameters", names=names)
     assert [entry.name for entry in described.descriptors if entry.description] == names
+    assert described.descriptors[names.index("threads")].integer_range[0].to_value == 1024
     assert process.wait_to_say("unknown parameter modle")
 
 

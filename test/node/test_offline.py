@@ -14,8 +14,8 @@ from recordings import START, frame_events, write_ros2
 from rgbd_seg_ros.bags.message_types import typestore
 from rgbd_seg_ros.bags.recording import open_recording
 from rgbd_seg_ros.core.depth import depth_in_millimetres
+from rgbd_seg_ros.messages.outputs import OUTPUTS
 from rgbd_seg_ros.node.messages import message_class
-from rgbd_seg_ros.pipeline.result import OUTPUTS
 
 SETTINGS = {"confidence_threshold": 0.5, "mask_classes": "floor"}
 

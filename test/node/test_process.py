@@ -20,8 +20,8 @@ def assert_refused(process, *words):
     [
         ("camera", "realsens", ["'realsens'", "realsense"]),
         ("device", 0, ["device is 0", "cuda:N"]),
-        ("threads", -1, ["threads is -1", "from 0 to"]),
-        ("max_time_offset", "soon", ["max_time_offset is 'soon'", "number"]),
+        ("threads", -1, ["threads is -1", "equal to 0"]),
+        ("max_time_offset", "soon", ["max_time_offset is 'soon'", "from 0 to 1"]),
         ("depth_to_color", "1 2 3", ["'1 2 3'", "seven numbers"]),
         ("class_groups", "seat = chiar", ["'chiar'", "chair"]),
         ("detail", "best", ["'best'", "balanced"]),
@@ -37,6 +37,16 @@ def test_a_whole_number_serves_as_a_float(peer):
     with started("-r", "__node:=whole", max_rate=5, autostart=False):
         reply = call(peer, GetParameters, "/whole/get_parameters", names=["max_rate"])
     assert reply.values[0].double_value == 5
+
+
+@pytest.mark.parametrize(("section", "used"), [("segmentation_node", False), ("/**/filed", True)])
+def test_a_section_for_another_name_is_named_in_the_log(peer, tmp_path, section, used):
+    (file := tmp_path / "mine.yaml").write_text(
+        f"{section}:\n  ros__parameters: {{detail: fast, x: 1}}"
+    )
+    with started("-r", "__node:=filed", "--params-file", file, autostart=False) as process:
+        said = process.wait_to_say("Ignoring")
+    assert ("unknown parameter x" if used else "section /segmentation_node of") in said[0]
 
 
 def test_a_corrupt_model_gives_one_message(tmp_path):

@@ -146,7 +146,7 @@ def test_a_realsense_with_no_arguments_is_registered_from_tf(
     camera = Camera(peer, [f"{prefix}/{name}" for name in names], kinds=kinds).wait_until_read()
     messages, points = [color, depth, info, depth_info], view("points", PointCloud2)
 
-    view("label").answer(camera, messages, lambda _: process.said("publish it on /tf_static"))
+    view("label").answer(camera, messages, lambda _: process.said("relative pose on /tf_static"))
     assert not points.messages
     command = [sys.executable, "-c", PREAMBLE + STATIC_TF]
     with subprocess.Popen(command, env=environment, stdin=subprocess.PIPE) as publisher:
@@ -175,7 +175,7 @@ def test_3d_outputs_describe_the_scene(camera, view, room, with_depth):
     assert list(view("camera_info", CameraInfo).answer(camera, messages).k) == list(messages[2].k)
 
 
-@pytest.mark.parametrize("cause", ["millimetres", "no calibration"])
+@pytest.mark.parametrize("cause", ["implausible", "no calibration"])
 def test_false_geometry_stops_3d_outputs_and_shows_in_diagnostics(
     cause, peer, process, camera, view, room, without_depth
 ):
@@ -196,7 +196,7 @@ def test_false_geometry_stops_3d_outputs_and_shows_in_diagnostics(
     assert reported(None)[0].status[0].level == DiagnosticStatus.WARN
     assert readings(reported(None)[0])["valid depth (%)"] == "0"
     assert not any(viewer.messages for viewer in silent)
-    assert cause == "millimetres" or not info.messages
+    assert cause == "implausible" or not info.messages
 
 
 def test_settings_apply_while_running(camera, view, change, room, segmenter, environment):
@@ -222,6 +222,36 @@ def test_settings_apply_while_running(camera, view, change, room, segmenter, env
     assert printed == "[(1, 'ground'), (2, 'obstacle')] 0.75\n"
 
 
+def test_no_frame_has_the_old_ids_once_the_groups_have_changed(camera, view, change, room):
+    labels = view("label")
+    labels.answer(camera, messages_of(room))
+    for groups, ids in (("a = floor; b = wall; c = *", {1, 2, 3}), ("a = *", {1})):
+        camera.publish(messages_of(room))
+        change(class_groups=groups)
+        later = [messages_of(room, 77) for _ in range(3)]
+        for n, messages in enumerate(later):
+            for message in messages:
+                message.header.stamp.nanosec = (n + 1 + 3 * len(ids)) * 33_000_000
+            assert {*np.unique(labels_from_message(labels.answer(camera, messages)))} == ids
+
+
+def test_a_gazebo_cameras_cloud_lies_ahead_along_x(peer, prefix, view, room):
+    camera = Camera(peer, preset_topics(prefix, "gazebo")).wait_until_read()
+    cloud = points_of(view("points", PointCloud2).answer(camera, messages_of(room)))
+    np.testing.assert_array_equal(cloud["x"], room.depth)
+
+
+def test_a_blank_picture_shows_in_diagnostics(peer, process, camera, view, room):
+    diagnostics = Viewer(peer, "/diagnostics", process, DiagnosticArray)
+    messages = messages_of(replace(room, color=room.color * 0, depth=room.depth * 0))
+    answer = view("label").answer(
+        camera,
+        messages,
+        lambda _: any("blank" in each.status[0].message for each in diagnostics.messages),
+    )
+    assert (labels_from_message(answer) == 255).all()
+
+
 def test_frames_over_the_rate_limit_are_skipped_and_counted(
     peer, process, camera, view, change, room, segmenter
 ):
@@ -229,7 +259,7 @@ def test_frames_over_the_rate_limit_are_skipped_and_counted(
     labels.answer(camera, messages_of(room))
     before = readings(diagnostics.wait_for(lambda: diagnostics.messages)[-1])
     assert f"{before['runtime']} on {before['device']}" == segmenter.runtime
-    change(max_rate=0.001)
+    assert change(max_rate=5) == change(max_rate=0.001) == [""]
     labels.messages.clear()
 
     def skipped_many():

@@ -4,6 +4,7 @@ import signal
 import subprocess
 import sys
 from dataclasses import replace
+from importlib.util import find_spec
 
 import cv2
 import numpy as np
@@ -18,7 +19,7 @@ from rgbd_seg_ros.evaluation.alterations import with_noise
 from rgbd_seg_ros.messages.class_table import classes_from_message
 from rgbd_seg_ros.messages.images import color_from_message, labels_from_message
 from rgbd_seg_ros.node.publishers import LATCHED
-from rgbd_seg_ros.outputs.overlay import overlay
+from rgbd_seg_ros.outputs.picture import overlay
 
 
 @pytest.fixture(scope="module")
@@ -94,6 +95,15 @@ def test_finds_each_driver(driver, peer, prefix, confidence, room, with_depth):
     assert equals(with_depth)(confidence.answer(camera, messages_of(room)))
 
 
+def test_finds_a_lone_camera_of_any_names(peer, prefix, confidence, room, with_depth):
+    camera = Camera(peer, [f"{prefix}/{name}" for name in ("picture", "range", "lens")])
+    assert confidence.answer(camera, messages_of(room), equals(with_depth))
+
+
+def test_a_missing_vision_msgs_is_named(process):
+    assert bool(process.said("vision_msgs is not installed")) == (not find_spec("vision_msgs"))
+
+
 def test_follows_a_driver_that_restarts_as_best_effort(
     peer, prefix, process, camera, confidence, room, with_depth
 ):
@@ -138,7 +148,7 @@ def test_faulty_depth_gives_labels_from_colour_and_the_reason(
         (unregistered, "not registered"),
         (undecodable, "encoding 'rgb8'"),
         (late, "0.700 s from its colour image"),
-        (absent, "No depth is arriving"),
+        (absent, "There is no depth on"),
     ):
         confidence.answer(camera, messages, lambda _, reason=reason: process.said(reason))
         assert all(map(equals(without_depth), confidence.messages))

@@ -8,7 +8,9 @@ from rgbd_seg_ros.messages.images import color_from_message, depth_from_message
 
 
 def test_publishes_registered_frames_on_topics_that_are_found(peer, room):
-    topics = choose_topics(["/robot/sim_camera/color", "/robot/sim_camera/depth"])
+    topics = choose_topics(
+        {f"/robot/sim_camera/{name}": "sensor_msgs/msg/Image" for name in ("color", "depth")}
+    )
     with started("-r", "__ns:=/robot", executable="sim_camera_node", rate=10.0) as process:
         colors, depths = (Viewer(peer, topic, process) for topic in (topics.color, topics.depth))
         infos = Viewer(peer, topics.info, process, CameraInfo)

@@ -4,7 +4,12 @@ from unittest import mock
 
 import pytest
 
-from rgbd_seg_ros.node.transport import allow_large_images, isolate, large_image_profile
+from rgbd_seg_ros.node.transport import (
+    allow_large_images,
+    best_effort_advice,
+    isolate,
+    large_image_profile,
+)
 
 PROFILE, _ = large_image_profile()
 
@@ -42,3 +47,10 @@ def test_isolation_drops_the_users_domain_and_peers():
     assert isolated["ROS_DOMAIN_ID"] not in ("0", "7")
     assert "ROS_STATIC_PEERS" not in isolated
     assert isolated["ROS_LOCALHOST_ONLY"] == "1"
+
+
+@pytest.mark.parametrize("middleware", ["rmw_fastrtps_cpp", "rmw_cyclonedds_cpp", "rmw_zenoh_cpp"])
+def test_fast_dds_is_blamed_only_where_it_runs(middleware, monkeypatch):
+    name = "rgbd_seg_ros.node.transport.get_rmw_implementation_identifier"
+    monkeypatch.setattr(name, lambda: middleware)
+    assert ("Fast DDS" in best_effort_advice()) == ("fastrtps" in middleware)

@@ -7,11 +7,13 @@ import pytest
 from node.harness import Camera, Viewer, messages_of, preset_topics, started
 
 from rgbd_seg_ros import Segmenter
-from rgbd_seg_ros.camera.frames import Alignment, frame_from_pair
+from rgbd_seg_ros.camera.frames import FrameDecoder
 from rgbd_seg_ros.camera.pairing import Pair
 from rgbd_seg_ros.camera.topics import CameraTopics
+from rgbd_seg_ros.camera.transforms import Transforms
 from rgbd_seg_ros.messages.images import labels_from_message
 from rgbd_seg_ros.ops import DepthAdaptedConv2d
+from rgbd_seg_ros.pipeline.settings import CameraSettings
 
 LENSES = [(400.0, 400.0), (800.0, 400.0), (400.0, 800.0)]
 
@@ -45,7 +47,9 @@ def test_camera_info_sets_the_spacing_of_the_sampling_grid(room, metres):
     wall = replace(room, depth=np.full(room.size, metres, np.float32))
     for lens in LENSES:
         pair = Pair(*messages_of(through(lens, wall)))
-        frame = frame_from_pair(pair, CameraTopics(*preset_topics("/zacn")), Alignment())
+        frame = FrameDecoder(CameraTopics(*preset_topics("/zacn")), CameraSettings(), Transforms())(
+            pair
+        )
         segmenter(frame.color, frame.depth, frame.intrinsics)
         taps, fx = grids[-1][0, 48, 64], lens[0] * 128 / 640
         assert float(taps[5, 0] - taps[4, 0]) == pytest.approx(

@@ -3,7 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from rgbd_seg_ros.core.nyudv2 import NYUDV2_CLASSES
-from rgbd_seg_ros.outputs.overlay import OPACITY, overlay
+from rgbd_seg_ros.outputs.picture import OPACITY, overlay
 
 
 @given(st.integers(1, 40), st.integers(1, 40))

@@ -45,3 +45,11 @@ def test_a_box_in_space_ignores_specks_holes_and_the_wall_behind_its_edge():
     (segment,) = segments_of(labels, depth)
     assert segment.center == pytest.approx((0.4, -0.4, 2.0), abs=0.03)
     assert segment.extent == pytest.approx((0.8, 0.8, 0), abs=0.08)
+
+
+@pytest.mark.parametrize("spilled", [3, 8, 14])
+def test_a_persons_centre_is_on_the_person_however_far_the_label_spills(spilled):
+    labels, depth = np.full((100, 100), 255, np.uint8), np.full((100, 100), 4.0)
+    labels[10:90, 30 : 50 + spilled] = 7
+    depth[10:90, 30:50] = 2 + np.linspace(-0.3, 0.3, 20) ** 2
+    assert segments_of(labels, depth)[0].center[2] == pytest.approx(2.03, abs=0.05)

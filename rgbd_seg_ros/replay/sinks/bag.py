@@ -11,9 +11,11 @@ from rgbd_seg_ros.bags.message_types import TYPES, header_at
 from rgbd_seg_ros.bags.recording import Recording
 from rgbd_seg_ros.bags.writer import BagWriter, new_bag
 from rgbd_seg_ros.messages.class_table import class_table_message, label_info_message
+from rgbd_seg_ros.messages.outputs import OUTPUTS
 from rgbd_seg_ros.messages.types import Message
 from rgbd_seg_ros.outputs.label_filter import LabelFilter
-from rgbd_seg_ros.pipeline.result import OUTPUTS, Result
+from rgbd_seg_ros.pipeline.result import Result
+from rgbd_seg_ros.replay.source import StoredFrame
 
 _logger = logging.getLogger(__name__)
 
@@ -28,10 +30,12 @@ class BagSink:
         self._bag, self._names, self._label_filter, self._copier = bag, names, label_filter, copier
         self._started = False
 
-    def render(self, result: Result) -> dict[str, Message | None]:
-        return {name: OUTPUTS[name].message(result) for name in self._names}
+    def render(self, stored: StoredFrame, result: Result) -> dict[str, Message | None]:
+        header = header_at(result.frame.stamp, stored.frame_id)
+        return {name: OUTPUTS[name].message(TYPES, header, result) for name in self._names}
 
-    def write(self, name: str, time: int, rendered: dict[str, Message | None]) -> None:
+    def write(self, stored: StoredFrame, rendered: dict[str, Message | None]) -> None:
+        time = stored.time
         if not self._started:
             self._started = True
             first_copy = self._copier.next_time() if self._copier else None

@@ -1,42 +1,33 @@
 """Which output the user asked for."""
 
+import re
 from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from pathlib import Path
 
 from rgbd_seg_ros.core.errors import InputError
+from rgbd_seg_ros.messages.outputs import IMAGE_OUTPUTS, OUTPUTS
 from rgbd_seg_ros.outputs.label_filter import LabelFilter
-from rgbd_seg_ros.pipeline.result import OUTPUTS
-from rgbd_seg_ros.replay.bag_shots import BagShots
-from rgbd_seg_ros.replay.image_layout import SUFFIXES
-from rgbd_seg_ros.replay.inputs import is_images
-from rgbd_seg_ros.replay.run import Sink
+from rgbd_seg_ros.replay.bag_source import BagSource
+from rgbd_seg_ros.replay.run import Sink, is_images
 from rgbd_seg_ros.replay.sinks.bag import LATCHED_OUTPUTS, bag_sink
 from rgbd_seg_ros.replay.sinks.pictures import VIDEO_CODECS, png_sink, video_sink
-from rgbd_seg_ros.replay.source import Shots
+from rgbd_seg_ros.replay.source import FrameSource
 from rgbd_seg_ros.system.files import refuse_existing
 from rgbd_seg_ros.system.schema import check_choice
 
 _OFFERED = {
     "bag": tuple(OUTPUTS),
-    "png": ("label", "overlay", "confidence", "mask"),
+    "png": tuple(IMAGE_OUTPUTS),
     "video": ("overlay",),
 }
 _USUAL = _OFFERED | {
     "bag": tuple(name for name in OUTPUTS if name != "points"),
     "png": ("label", "overlay"),
 }
-_FILE_SUFFIXES = (
-    *SUFFIXES,
-    *VIDEO_CODECS,
-    ".bag",
-    ".db3",
-    ".mcap",
-    ".mkv",
-    ".mov",
-    ".webm",
-    ".gif",
-)
+_FILE_SUFFIX = re.compile(
+    r"\.[a-z]{2}[a-z0-9]{0,2}|\.e57|\.h5", re.IGNORECASE
+)  # But not .v2 or .labels.
 
 
 @dataclass(frozen=True)
@@ -46,12 +37,12 @@ class OutputChoice:
     names: tuple[str, ...]
     keep_input: bool
 
-    def open(self, shots: Shots, label_filter: LabelFilter) -> AbstractContextManager[Sink]:
+    def open(self, source: FrameSource, label_filter: LabelFilter) -> AbstractContextManager[Sink]:
         if self.format == "video":
-            return video_sink(self.path, shots.rate())
+            return video_sink(self.path, source.rate())
         if self.format == "png":
             return png_sink(self.path, self.names, label_filter.classes)
-        kept = shots.recording if self.keep_input and isinstance(shots, BagShots) else None
+        kept = source.recording if self.keep_input and isinstance(source, BagSource) else None
         return bag_sink(self.path, self.names, label_filter, kept)
 
 
@@ -63,7 +54,7 @@ def choose_output(
     refuse_existing(path)
     format_ = (format_ or ("video" if video else "png" if images else "bag")).strip().lower()
     check_choice("--format", format_, tuple(_OFFERED))
-    if not video if format_ == "video" else path.suffix.lower() in _FILE_SUFFIXES:
+    if not video if format_ == "video" else _FILE_SUFFIX.fullmatch(path.suffix):
         raise InputError(
             f"Cannot write {path}. A bag or PNGs go into a folder, so give it no file's suffix; "
             f"a video's name ends in {' or '.join(VIDEO_CODECS)}."

@@ -7,24 +7,18 @@ from pathlib import Path
 from typing import Any, TextIO
 
 import cv2
-import numpy as np
 from numpy.typing import NDArray
 
-from rgbd_seg_ros.camera.pairing import stamp_of
 from rgbd_seg_ros.core.classes import ClassTable
 from rgbd_seg_ros.core.errors import DataError
-from rgbd_seg_ros.messages.images import color_from_message, labels_from_message
+from rgbd_seg_ros.messages.outputs import IMAGE_OUTPUTS
 from rgbd_seg_ros.outputs.class_csv import with_text_mark, write_class_csv
-from rgbd_seg_ros.pipeline.result import OUTPUTS, Result
+from rgbd_seg_ros.pipeline.result import Result
+from rgbd_seg_ros.replay.source import StoredFrame
 from rgbd_seg_ros.system.files import atomic_output
 from rgbd_seg_ros.system.image_files import png_bytes
 
 VIDEO_CODECS = {".mp4": "mp4v", ".avi": "MJPG"}
-
-
-def _pixels(result: Result, output: str) -> NDArray[np.uint8]:
-    message = OUTPUTS[output].message(result)
-    return color_from_message(message) if output == "overlay" else labels_from_message(message)
 
 
 class PngSink:
@@ -32,17 +26,17 @@ class PngSink:
         self._folder, self._names, self._index = folder, names, csv.writer(index)
         self._index.writerow(("name", "stamp_ns", "has_depth"))
 
-    def render(self, result: Result) -> tuple[dict[str, bytes], int, bool]:
-        files = {output: png_bytes(_pixels(result, output)) for output in self._names}
-        return files, stamp_of(result), result.frame.depth is not None
+    def render(self, stored: StoredFrame, result: Result) -> tuple[dict[str, bytes], int, bool]:
+        files = {output: png_bytes(IMAGE_OUTPUTS[output].content(result)) for output in self._names}
+        return files, result.frame.stamp, result.frame.depth is not None
 
-    def write(self, name: str, time: int, rendered: tuple[dict[str, bytes], int, bool]) -> None:
+    def write(self, stored: StoredFrame, rendered: tuple[dict[str, bytes], int, bool]) -> None:
         files, stamp, has_depth = rendered
         for output, data in files.items():
-            path = self._folder / output / f"{name}.png"
+            path = self._folder / output / f"{stored.name}.png"
             path.parent.mkdir(parents=True, exist_ok=True)
             path.write_bytes(data)
-        self._index.writerow((with_text_mark(name), stamp, int(has_depth)))
+        self._index.writerow((with_text_mark(stored.name), stamp, int(has_depth)))
 
 
 @contextmanager
@@ -50,7 +44,9 @@ def png_sink(path: Path, names: Sequence[str], classes: ClassTable) -> Iterator[
     with atomic_output(path) as folder:
         folder.mkdir()
         write_class_csv(folder / "classes.csv", classes)
-        with (folder / "frames.csv").open("w", encoding="utf-8", errors="replace") as index:
+        with (folder / "frames.csv").open(
+            "w", encoding="utf-8", errors="surrogateescape", newline=""
+        ) as index:
             yield PngSink(folder, names, index)
 
 
@@ -62,10 +58,10 @@ class VideoSink:
         self.writer = cv2.VideoWriter()
         self.count = 0
 
-    def render(self, result: Result) -> NDArray[Any]:
-        return cv2.cvtColor(_pixels(result, "overlay"), cv2.COLOR_RGB2BGR)
+    def render(self, stored: StoredFrame, result: Result) -> NDArray[Any]:
+        return cv2.cvtColor(result.overlay, cv2.COLOR_RGB2BGR)
 
-    def write(self, name: str, time: int, rendered: NDArray[Any]) -> None:
+    def write(self, stored: StoredFrame, rendered: NDArray[Any]) -> None:
         if not self.count:
             # Video stores colour for pairs of pixels.
             self._size = [side + side % 2 for side in rendered.shape[1::-1]]

@@ -2,14 +2,13 @@ import cv2
 import numpy as np
 import pytest
 
-from rgbd_seg_ros import Intrinsics
 from rgbd_seg_ros.core.depth import depth_in_metres
 from rgbd_seg_ros.core.errors import InputError
+from rgbd_seg_ros.pipeline.settings import InputSettings
 from rgbd_seg_ros.replay.image_layout import read_layout
-from rgbd_seg_ros.replay.image_shots import ImageShots
-from rgbd_seg_ros.replay.source import InputSettings
+from rgbd_seg_ros.replay.image_source import ImageSource
 
-CAMERA = Intrinsics(520, 520, 320, 240)
+CAMERA = (520, 520, 320, 240)
 
 
 @pytest.mark.parametrize(
@@ -42,7 +41,7 @@ def test_names_stay_distinct(tmp_path):
 def frame_of(folder, depth, **settings):
     cv2.imwrite(str(folder / "a.png"), np.zeros((48, 64, 3), np.uint8))
     cv2.imwrite(str(folder / "a_depth.tif"), np.broadcast_to(depth, (48, 64)))
-    return next(ImageShots(folder, InputSettings(**settings)).take([0])).load()[1]
+    return next(ImageSource(folder, InputSettings.parse(settings)).take([0])).load()
 
 
 @pytest.mark.parametrize(
@@ -76,7 +75,7 @@ def test_nothing_is_guessed(tmp_path, settings, cause):
 def test_depth_that_is_no_distance_is_left_out(tmp_path, value, cause):
     frame = frame_of(tmp_path, value, depth_scale="1000", intrinsics=CAMERA)
     assert frame.depth is None
-    assert cause in frame.depth_problem
+    assert cause in str(*frame.faults)
 
 
 @pytest.mark.parametrize(
@@ -90,10 +89,10 @@ def test_depth_that_is_no_distance_is_left_out(tmp_path, value, cause):
     ],
 )
 def test_real_folders(sample_data, folder, scale, intrinsics, count):
-    shots = ImageShots(
-        sample_data / folder, InputSettings(depth_scale=scale, intrinsics=intrinsics)
+    source = ImageSource(
+        sample_data / folder, InputSettings.parse({"depth_scale": scale, "intrinsics": intrinsics})
     )
-    assert len(shots) == count
-    for shot in shots.take([0, count - 1]):
-        metres = depth_in_metres(shot.load()[1].depth)
+    assert len(source) == count
+    for stored in source.take([0, count - 1]):
+        metres = depth_in_metres(stored.load().depth)
         assert 0.5 < np.median(metres[metres > 0]) < 8

@@ -20,19 +20,18 @@ from recordings import (
     write_ros2,
 )
 
-from rgbd_seg_ros import Intrinsics
-from rgbd_seg_ros.bags.message_types import TYPES
+from rgbd_seg_ros.bags.message_types import TYPES, header_at
 from rgbd_seg_ros.core.errors import InputError
-from rgbd_seg_ros.replay.inputs import open_shots
-from rgbd_seg_ros.replay.source import InputSettings
+from rgbd_seg_ros.pipeline.settings import InputSettings
+from rgbd_seg_ros.replay.run import open_source
 from rgbd_seg_ros.system.progress import untracked
 
 LATE = START + 100 * PERIOD
 
 
 def frames_of(path, **settings):
-    with open_shots(path, InputSettings(**settings), untracked) as shots:
-        return [shot.load()[1] for shot in shots.take(range(len(shots)))]
+    with open_source(path, InputSettings(**settings), untracked) as source:
+        return [stored.load() for stored in source.take(range(len(source)))]
 
 
 def numbers(frames):
@@ -67,27 +66,53 @@ def test_a_new_calibration_holds_from_its_own_frame_though_it_comes_after_it(tmp
 
 
 def test_damaged_depth_costs_only_its_own_frame(tmp_path):
-    bag = write_ros2(tmp_path / "bag", camera_events(3))
+    bag = write_ros2(tmp_path / "bag", camera_events(6))
     run_sql(bag, "UPDATE messages SET data = substr(data, 1, 99) WHERE id IN (1, 6)")
-    assert numbers(frames_of(bag)) == [(0, 0), (1, None), (2, 2)]
+    assert numbers(frames_of(bag)) == [(n, None if n == 1 else n) for n in range(6)]
 
 
 def test_intrinsics_stand_in_for_camera_info(tmp_path):
     bag = write_ros2(tmp_path / "bag", camera_events(1)[1:])
-    assert "No CameraInfo" in frames_of(bag)[0].depth_problem
-    (frame,) = frames_of(bag, intrinsics=Intrinsics(50, 51, 32, 24))
+    assert "no CameraInfo" in str(*frames_of(bag)[0].faults)
+    (frame,) = frames_of(bag, intrinsics=(50, 51, 32, 24))
     assert (frame.intrinsics.fy, frame.depth[0, 0]) == (51, 1000)
 
 
-def test_topics_that_might_be_the_lacking_ones_are_listed(tmp_path, caplog):
+def test_a_lone_camera_is_found_by_its_encodings_and_others_are_listed(tmp_path, caplog):
     names = {INFO: "/lens", COLOR: "/picture", DEPTH: "/range"}
-    bag = write_ros2(tmp_path / "bag", [(t, names[topic], m) for t, topic, m in camera_events(1)])
+    events = [(time, names[topic], message) for time, topic, message in camera_events(1)]
+    assert numbers(frames_of(write_ros2(tmp_path / "lone", events))) == [(0, 0)]
+    events += [(time, topic + "2", message) for time, topic, message in events]
+    bag = write_ros2(tmp_path / "bag", events)
     with caplog.at_level("INFO", "rgbd_seg_ros"):
         frames_of(bag, color="/picture")
-    assert "--depth, the bag has: /range. For --camera-info, the bag has: /lens." in caplog.text
-    assert numbers(frames_of(bag, color="/picture", depth="/range", camera_info="/lens")) == [
-        (0, 0)
+    assert "/range, /range2. For --camera-info, the bag has: /lens, /lens2." in caplog.text
+    (frame,) = frames_of(bag, color="/picture", depth="/range", camera_info="/lens")
+    assert numbers([frame]) == [(0, 0)]
+
+
+def test_depth_scale_applies_to_a_bag(tmp_path):
+    (frame,) = frames_of(write_ros2(tmp_path / "bag", camera_events(1)), depth_scale=5000)
+    assert frame.depth[0, 0] == pytest.approx(0.2)
+
+
+def test_free_running_streams_are_paired(tmp_path):
+    events = [
+        frame_events(numbered_frame(n), START + n * 10**9 // 6 + 60_000_000 * (part == 2))[part]
+        for n in range(6)
+        for part in range(3)
     ]
+    assert numbers(frames_of(write_ros2(tmp_path / "bag", events))) == [(n, n) for n in range(6)]
+
+
+def test_each_frame_gets_the_mount_of_its_own_stamp(tmp_path):
+    events = camera_events(40)
+    for n in range(0, 42, 2):
+        moved = static_tf("base_link", "colour", n)
+        moved.transforms[0].header = header_at(START + n * PERIOD, "base_link")
+        events.append((START + (n + 3) * PERIOD, "/tf", moved))
+    frames = frames_of(write_ros2(tmp_path / "bag", events))
+    assert [frame.mount[0, 3] for frame in frames] == pytest.approx(range(40))
 
 
 def step_events():
@@ -110,7 +135,7 @@ def test_a_late_tf_static_registers_the_first_frame(tmp_path):
         (LATE, "/camera/camera/depth/camera_info", info),
     ]
     without = write_ros2(tmp_path / "without", events)
-    assert "relative pose" in frames_of(without)[0].depth_problem
+    assert "relative pose" in str(*frames_of(without)[0].faults)
     assert step_column(frames_of(without, depth_to_color="-0.125 0 0 0 0 0 1")[0]) == 24
     events.append((LATE, "/tf_static", static_tf("colour", "depth", 0.125)))
     assert step_column(frames_of(write_ros1(tmp_path / "with.bag", events))[0]) == 40
@@ -143,7 +168,7 @@ def test_the_realsense_sdks_depth_is_scaled_and_registered(
 def test_the_realsense_sdks_unit_is_never_guessed(tmp_path):
     (frame,) = frames_of(sdk_bag(tmp_path / "sdk.bag", option=None))
     assert frame.depth is None
-    assert "unit of depth" in frame.depth_problem
+    assert "unit of depth" in str(*frame.faults)
 
 
 def test_a_real_sdk_recording_has_its_depth_edge_on_the_colour_edge(sample_data):
@@ -161,7 +186,7 @@ def test_a_real_sdk_recording_has_its_depth_edge_on_the_colour_edge(sample_data)
 def test_unknown_topics_are_listed_and_can_be_named(sample_data, name):
     bag, topic = sample_data / "bags" / name, "/spot/camera/hand_color/image"
     with pytest.raises(InputError, match=f"{topic}.*--color"):
-        frames_of(bag)
+        frames_of(bag, camera="zed")
     with pytest.raises(InputError, match=f"--color is /wrong.*{topic}"):
         frames_of(bag, color="wrong")
     assert frames_of(bag, color=topic)[0].size == (480, 640)

@@ -7,19 +7,17 @@ from functools import partial
 from pathlib import Path
 
 from rgbd_seg_ros.bags.labelled import FRAME_ID, FRAME_NANOSECONDS
-from rgbd_seg_ros.bags.message_types import header_at
-from rgbd_seg_ros.camera.frames import CameraFrame, uncalibrated_frame
-from rgbd_seg_ros.camera.pairing import MAX_OFFSET
-from rgbd_seg_ros.core.errors import DataError, InputError
-from rgbd_seg_ros.core.frames import check_same_view
+from rgbd_seg_ros.camera.depth_units import SCALES, scaled_depth
+from rgbd_seg_ros.camera.frames import uncalibrated_frame, with_intrinsics, without_depth
+from rgbd_seg_ros.core.depth import Depth
+from rgbd_seg_ros.core.errors import DataError, InputError, Setting
+from rgbd_seg_ros.core.frames import Frame, check_same_view
 from rgbd_seg_ros.core.intrinsics import Intrinsics
 from rgbd_seg_ros.datasets.sunrgbd import read_intrinsics
-from rgbd_seg_ros.messages.camera_info import check_fits_lens
-from rgbd_seg_ros.messages.types import Message
-from rgbd_seg_ros.replay.depth_files import DepthScale
+from rgbd_seg_ros.pipeline.settings import AUTO, InputSettings
 from rgbd_seg_ros.replay.image_layout import SUFFIXES, ImagePair, Layout, read_layout
-from rgbd_seg_ros.replay.source import InputSettings, Shot
-from rgbd_seg_ros.system.image_files import read_color
+from rgbd_seg_ros.replay.source import StoredFrame
+from rgbd_seg_ros.system.image_files import read_color, read_image
 
 _logger = logging.getLogger(__name__)
 
@@ -30,10 +28,16 @@ _NO_INTRINSICS = (
 )
 
 
-class ImageShots:
+_BAG_SETTINGS = ("camera", "color", "camera_info", "depth_camera_info", "depth_to_color")
+
+
+class ImageSource:
     def __init__(self, path: Path, settings: InputSettings) -> None:
+        for name in _BAG_SETTINGS:
+            if getattr(settings, name) != InputSettings.model_fields[name].default:
+                raise InputError(Setting(name), f" is for bags, and {path} is none. Leave it out.")
         self._layout = _layout(path, settings)
-        self._root, self._given = path, settings.intrinsics
+        self._root, self._settings = path, settings
         if not self._layout.pairs:
             raise DataError(
                 f"{path} holds no bag and no colour image. Give a bag, an image, or a folder of "
@@ -41,18 +45,21 @@ class ImageShots:
             )
         with_depth = [pair for pair in self._layout.pairs if pair.depth]
         _logger.info("Found %d colour images, %d with depth.", len(self), len(with_depth))
-        if with_depth:
-            self._scale = DepthScale(settings.depth_scale)
-            if not any(self._intrinsics(pair) for pair in with_depth):
-                raise InputError(_NO_INTRINSICS)
+        if with_depth and settings.depth_scale == AUTO:
+            raise InputError(
+                "Depth files do not say their unit. Give --depth-scale, the value of one metre: "
+                f"{SCALES}."
+            )
+        if with_depth and not any(map(self._intrinsics, with_depth)):
+            raise InputError(_NO_INTRINSICS)
 
     def __len__(self) -> int:
         return len(self._layout.pairs)
 
-    def take(self, indices: Iterable[int]) -> Iterator[Shot]:
+    def take(self, indices: Iterable[int]) -> Iterator[StoredFrame]:
         for index in indices:
             pair, time = self._layout.pairs[index], (index + 1) * FRAME_NANOSECONDS
-            yield Shot(pair.name, time, partial(self._load, pair, time))
+            yield StoredFrame(pair.name, time, FRAME_ID, partial(self._load, pair, time))
 
     def rate(self) -> float:
         return 1e9 / FRAME_NANOSECONDS
@@ -64,20 +71,20 @@ class ImageShots:
         return [f"Left out as labels or spare depth: {len(files)} files, such as {files[0]}."]
 
     def _intrinsics(self, pair: ImagePair) -> Intrinsics | None:
-        if self._given is not None:
-            return self._given
+        if self._settings.intrinsics:
+            return Intrinsics(*self._settings.intrinsics)
         # Up to the folder that was given, and beside it if that is rgb/.
         for folder in pair.color.parents[: max(len(pair.color.relative_to(self._root).parts), 2)]:
             if (folder / _INTRINSICS_FILE).is_file():
                 return read_intrinsics(folder / _INTRINSICS_FILE)
         return None
 
-    def _load(self, pair: ImagePair, time: int) -> tuple[Message, CameraFrame]:
-        header, frame = header_at(time, FRAME_ID), uncalibrated_frame(read_color(pair.color))
+    def _load(self, pair: ImagePair, time: int) -> Frame:
+        frame = uncalibrated_frame(read_color(pair.color), time)
+        frame = replace(frame, body_axes=self._settings.image_axes == "body")
         try:
             if (intrinsics := self._intrinsics(pair)) is not None:
-                check_fits_lens(intrinsics, *frame.size[::-1], "The camera")
-                frame = replace(frame, intrinsics=intrinsics, calibrated=True)
+                frame = with_intrinsics(frame, intrinsics)
             if pair.depth is None:
                 raise InputError(
                     "No depth file was found. Name it as its colour image, in depth/ or with "
@@ -85,19 +92,28 @@ class ImageShots:
                 )
             if not frame.calibrated:
                 raise InputError(_NO_INTRINSICS)
-            depth = self._scale.read(pair.depth)
+            depth = scaled_depth(_read_depth(pair.depth), self._settings.depth_scale)
             check_same_view(frame, depth, "Give depth that is registered to colour.")
         except (InputError, DataError) as error:
-            return header, replace(frame, depth_problem=str(error))
-        return header, replace(frame, depth=depth)
+            return without_depth(frame, error)
+        return replace(frame, depth=depth)
+
+
+def _read_depth(path: Path) -> Depth:
+    values = read_image(path)
+    if values.ndim != 2 or values.itemsize == 1:
+        raise InputError(
+            f"A depth file holds {values.dtype} of shape {values.shape}, which is a picture and no "
+            "distances. Save depth as one channel of 16 bits or of floats."
+        )
+    return values if values.dtype == "u2" else values.astype("f4")
 
 
 def _layout(path: Path, settings: InputSettings) -> Layout:
-    depth = None if settings.depth is None else Path(settings.depth)
+    depth = Path(settings.depth) if settings.depth else None
     if depth is not None and not (depth.is_dir() if path.is_dir() else depth.is_file()):
         kind = "folder" if path.is_dir() else "file"
         raise DataError(f"--depth is {depth}, which is no {kind}. Give the depth {kind} of {path}.")
     if not path.is_dir():
         return Layout([ImagePair(path.stem, path, depth)], [])
-    offset = settings.max_time_offset
-    return read_layout(path, depth, MAX_OFFSET if offset is None else offset)
+    return read_layout(path, depth, settings.max_time_offset)

@@ -1,0 +1,35 @@
+"""Poses from the seven numbers that ROS uses: x, y, z, qx, qy, qz, qw."""
+
+import math
+from collections.abc import Sequence
+
+import numpy as np
+
+from rgbd_seg_ros.core.frames import Pose
+
+BODY_FROM_OPTICAL: Pose = np.array([[0, 0, 1, 0], [-1, 0, 0, 0], [0, -1, 0, 0], [0, 0, 0, 1.0]])
+"""From x right, y down and z forward to x forward, y left and z up."""
+_UNIT_TOLERANCE = 0.01
+
+
+def is_pose(values: Sequence[float]) -> bool:
+    unit = abs(math.hypot(*values[3:]) - 1) <= _UNIT_TOLERANCE
+    return len(values) == 7 and unit and all(map(math.isfinite, values))
+
+
+def pose_from(values: Sequence[float]) -> Pose:
+    length = math.hypot(*values[3:])
+    x, y, z, w = (part / length for part in values[3:])
+    cross = np.array([[0, -z, y], [z, 0, -x], [-y, x, 0]])
+    pose = np.eye(4)
+    pose[:3, :3] += 2 * (w * cross + cross @ cross)
+    pose[:3, 3] = values[:3]
+    return pose
+
+
+def parse_pose(text: str) -> Pose:
+    """Raises ValueError unless the text holds seven numbers with a unit quaternion."""
+    values = [float(word) for word in text.strip().strip("[]()").replace(",", " ").split()]
+    if not is_pose(values):
+        raise ValueError("Give seven numbers, of which the last four are a unit quaternion")
+    return pose_from(values)
