@@ -1,9 +1,11 @@
 """Detail levels: how many cells, each one ViT patch, a frame is cut into."""
 
 import math
+from typing import Annotated, Literal
 
-from rgbd_seg_ros.system.schema import check_choice
+from rgbd_seg_ros.system.schema import ANY_CASE, check_choice
 
+Detail = Annotated[Literal["fast", "balanced", "fine"], ANY_CASE]
 CELL_BUDGETS = {"fast": 390, "balanced": 770, "fine": 1560}
 
 

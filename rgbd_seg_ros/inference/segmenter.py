@@ -5,7 +5,7 @@ import math
 import queue
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
-from functools import lru_cache, partial
+from functools import cached_property, lru_cache, partial
 from importlib.util import find_spec
 from pathlib import Path
 
@@ -86,19 +86,18 @@ class Segmenter:
         lanes: int | None = 1,
     ) -> None:
         self.detail, self._path = parse_detail(detail), find_model(model)
-        self._model: Model | None = None
         self._free_lanes: queue.SimpleQueue[Lane] = queue.SimpleQueue()
         self.classes: ClassTable
         target = torch.device("cpu") if is_onnx(self._path) else choose_device(device)
         self.lanes, share = share_threads(target, threads, lanes)
-        # One ONNX session takes several calls at once, and a GPU may have room for no more.
-        shared = (
-            self._onnx_lane(device if tuned else "cpu", threads) if is_onnx(self._path) else None
-        )
         with _explaining_gpu_memory():
-            for _ in range(self.lanes):
-                self._free_lanes.put(shared or self._network_lane(target, share, tuned))
+            if is_onnx(self._path):  # One session takes several calls at once.
+                made = [self._onnx_lane(device if tuned else "cpu", threads)] * self.lanes
+            else:
+                made = [self._network_lane(target, share, tuned) for _ in range(self.lanes)]
             self._decoding = choose_decoding(target) if tuned else plain_decoding
+        for lane in made:
+            self._free_lanes.put(lane)
         self._tensor_device = target
 
     @property
@@ -106,11 +105,10 @@ class Segmenter:
         """`runtime_name` and `device` for people to read, such as "OpenVINO int8 on cpu"."""
         return f"{self.runtime_name} on {self.device}"
 
-    @property
+    @cached_property
     def model(self) -> Model:
         """The PyTorch network and what is stored with it. An ONNX file has none."""
-        self._model = self._model or load_model(self._path)
-        return self._model
+        return load_model(self._path)
 
     def __call__(
         self,
@@ -144,9 +142,12 @@ class Segmenter:
             model's is always on the CPU.
         """
         check_frame(frame)
-        with self._lane() as lane, _explaining_gpu_memory():
-            runtime = self._using(lane(cell_grid(*frame.size, self.detail)))
-            probabilities = runtime(frame)
+        lane = self._free_lanes.get()
+        try:
+            with _explaining_gpu_memory():
+                probabilities = self._using(lane(cell_grid(*frame.size, self.detail)))(frame)
+        finally:
+            self._free_lanes.put(lane)
         # Softmax spreads one NaN or infinity over all classes, so one class tells.
         if not math.isfinite(probabilities[..., 0].sum()):
             raise ModelError(
@@ -185,14 +186,6 @@ class Segmenter:
         self.runtime_name, self.device = runtime.name, runtime.device
         return runtime
 
-    @contextmanager
-    def _lane(self) -> Iterator[Lane]:
-        lane = self._free_lanes.get()
-        try:
-            yield lane
-        finally:
-            self._free_lanes.put(lane)
-
     def _network_lane(self, device: torch.device, threads: int | None, tuned: bool) -> Lane:
         self.model.network.to(device)
         build = partial(choose_runtime, threads=threads) if tuned else plain_runtime
@@ -224,4 +217,10 @@ class Segmenter:
             )
         self.classes, self.detail = model.header.classes, model.header.detail
         runtime = self._using(model.choose_runtime(device))
-        return lambda _: runtime
+
+        @lru_cache(_KEPT_ASPECT_RATIOS)
+        def lane(cells: Size) -> Runtime:
+            model.warn_if_slow(cells)
+            return runtime
+
+        return lane

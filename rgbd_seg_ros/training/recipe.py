@@ -11,6 +11,7 @@ from pydantic import Field
 from pydantic.dataclasses import dataclass
 
 from rgbd_seg_ros.core.errors import DataError, InputError
+from rgbd_seg_ros.inference.detail import Detail
 from rgbd_seg_ros.models.catalog import full_name
 from rgbd_seg_ros.models.config import VIT_ENCODERS, ModelConfig
 from rgbd_seg_ros.system.files import read_typed_file
@@ -23,7 +24,6 @@ RECIPES = Path(__file__).parents[1] / "recipes"
 Positive = Annotated[Number, Field(gt=0)]
 NonNegative = Annotated[Number, Field(ge=0)]
 Share = Annotated[Number, Field(ge=0, le=1)]
-Detail = Annotated[Literal["fast", "balanced", "fine"], ANY_CASE]
 
 
 @dataclass(frozen=True, config=CHECKED)

@@ -14,12 +14,12 @@ from rgbd_seg_ros.system.files import check_writable
 from rgbd_seg_ros.system.progress import Track
 from rgbd_seg_ros.training.batches import Batches
 from rgbd_seg_ros.training.checkpoint import Checkpoint
+from rgbd_seg_ros.training.dataset import read_splits
 from rgbd_seg_ros.training.frozen import Teacher
 from rgbd_seg_ros.training.group import Group
 from rgbd_seg_ros.training.loop import Loop, build_optimizer, build_schedule
 from rgbd_seg_ros.training.losses import class_weights
 from rgbd_seg_ros.training.recipe import Recipe
-from rgbd_seg_ros.training.splits import read_splits
 from rgbd_seg_ros.training.transfer import first_model
 from rgbd_seg_ros.training.validation import Curves, Validation, fit_temperature
 

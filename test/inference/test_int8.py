@@ -1,10 +1,13 @@
+import itertools
 import os
 import subprocess
 import sys
 import threading
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 from functools import cache
 
+import cv2
 import numpy as np
 import pytest
 import torch
@@ -19,10 +22,13 @@ from rgbd_seg_ros.inference.runtimes.int8.simd import HIGHEST_BYTE
 from rgbd_seg_ros.models.catalog import find_model
 from rgbd_seg_ros.models.model_file import load_model
 from rgbd_seg_ros.sim.room import render_room
+from rgbd_seg_ros.system.image_files import read_color
 
 pytestmark = pytest.mark.skipif(not suits_int8_kernel(), reason="needs AVX2, and no AMX")
 
-MOST_ERROR = 0.1 if HIGHEST_BYTE == 255 else 0.18
+# Limits are a little over what was measured. Without VNNI, inputs have one bit less.
+VNNI = HIGHEST_BYTE == 255
+MOST_ERROR = 0.075 if VNNI else 0.12
 room = cache(render_room)
 
 
@@ -46,23 +52,45 @@ def error(color, name="dcanet", threads=2):
 
 @given(st.integers(2, 14), st.integers(2, 20), st.integers(1, 5))
 def test_any_grid_gives_the_float_features(rows, columns, threads):
-    assert error(room_at((rows, columns)), threads=threads) < MOST_ERROR
+    assert error(room_at((rows, columns)), threads=threads) < 1.3 * MOST_ERROR
 
 
-@pytest.mark.parametrize("name", ["zacn", "dcanet-vitb"])
-def test_other_models_do_too(name):
-    assert error(room_at((12, 16)), name) < MOST_ERROR
+@pytest.mark.parametrize("name", ["dcanet", "zacn", "dcanet-vitb"])
+def test_real_frames_do_too(name, sample_data):
+    paths = sorted(sample_data.glob("nyudv2/train/rgb/*.jpg"))[::200]
+    colors = [cv2.resize(read_color(p), (224, 168), interpolation=cv2.INTER_AREA) for p in paths]
+    assert max(error(color, name) for color in colors) < MOST_ERROR
+
+
+def test_the_tolerance_notices_one_wrong_layer(monkeypatch):
+    linear, count = encoder_module._linear, itertools.count()
+    monkeypatch.setattr(
+        encoder_module, "_linear", lambda weight, bias: linear(weight * (next(count) != 23), bias)
+    )
+    assert error(room_at((12, 16))) > 1.5 * MOST_ERROR
 
 
 @pytest.mark.parametrize(
-    ("kind", "allowance"), [("room", 1), ("noise", 1), ("dim", 2.5), ("black", 5), ("white", 5)]
+    ("kind", "limit"),
+    [
+        ("room", 0.02),
+        ("noise", 0.02),
+        ("dim", 0.03 if VNNI else 0.13),
+        ("black", 0.3 if VNNI else 0.43),
+        ("white", 0.3),
+    ],
 )
-def test_extreme_pictures_do_too(kind, allowance):
-    """Without contrast, the ViT itself magnifies rounding: five times in bf16 too."""
-    color = room_at((12, 16))
+@torch.no_grad()
+def test_extreme_pictures_give_the_float_probabilities(kind, limit):
+    """Without contrast, the ViT itself magnifies rounding, so its features tell little."""
+    color, network = room_at((12, 16)), model().network
     noise = np.random.default_rng(0).integers(0, 256, color.shape, np.uint8)
     pictures = {"black": color & 0, "white": color | 255, "dim": color // 12, "noise": noise}
-    assert error(pictures.get(kind, color)) < allowance * MOST_ERROR
+    inputs = prepare(network, replace(room(), color=pictures.get(kind, color)), (12, 16))
+    taps = torch.from_numpy(Int8Encoder(model(), (12, 16), 2)(pictures.get(kind, color)))
+    ours = network.probabilities(inputs._replace(encoded=list(taps.split(1))))
+    misplaced = (ours - network.probabilities(inputs)).abs().sum(-1).mean() / 2
+    assert misplaced < limit
 
 
 def test_threads_and_earlier_frames_change_no_bit():

@@ -65,15 +65,17 @@ def stored(pytestconfig):
 
 
 @pytest.mark.parametrize("size", [(480, 640), (360, 640), (640, 480), (100, 800)])
-def test_an_export_of_release_0_2_0_labels_frames_of_any_shape(stored, size):
-    frame = block_frame(0, size)
-    labels = Segmenter(stored, "fast")(frame.color, frame.depth, frame.intrinsics).labels
-    assert (labels == frame.labels).mean() > 0.8
+def test_an_export_of_release_0_2_0_labels_frames_of_any_shape(stored, size, caplog):
+    segmenter, frame = Segmenter(stored, "fast"), block_frame(0, size)
+    for _ in range(2):
+        labels = segmenter(frame.color, frame.depth, frame.intrinsics).labels
+        assert (labels == frame.labels).mean() > 0.8
+    assert caplog.text.count("--width and --height") == (size != (480, 640))
 
 
-@pytest.mark.parametrize("size", [(360, 640), (640, 480)])
-def test_another_shape_is_padded_so_that_rays_and_labels_stay_in_place(tiny, size):
-    """The graph here answers with each depth pixel's ray, and with whether it has depth."""
+@pytest.mark.parametrize("size", [(360, 640), (640, 480), (100, 1400)])
+def test_another_shape_keeps_its_rays_and_its_labels_in_place(tiny, size):
+    """The graph here answers with each depth pixel's ray, and with 1 where it has depth."""
     model, frame = runtime.OnnxModel(tiny, None), block_frame(0, size)
 
     def rays(_, inputs):
@@ -84,11 +86,11 @@ def test_another_shape_is_padded_so_that_rays_and_labels_stay_in_place(tiny, siz
 
     session = runtime.ort.InferenceSession(tiny, providers=["CPUExecutionProvider"])
     session.run = rays
-    x, y, has_depth = model._run(session, frame).unbind(-1)
+    result = model._run(session, frame)
+    x, y = (result[..., :2] / result[..., 2:]).unbind(-1)
     fx, fy, cx, cy = frame.intrinsics.scaled(x.shape[1] / size[1], len(x) / size[0]).pinhole
     rows, columns = np.indices(x.shape)
     np.testing.assert_allclose([x, y], [(columns - cx) / fx, (rows - cy) / fy], atol=1e-5)
-    assert has_depth.all()
 
 
 def test_it_says_when_the_files_detail_is_not_the_one_asked_for(tiny, caplog):

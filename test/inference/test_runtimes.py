@@ -16,7 +16,7 @@ from rgbd_seg_ros.bench.segmenter import bench_frame
 from rgbd_seg_ros.inference import resources, selection
 from rgbd_seg_ros.inference.runtimes.graph import model_entry
 from rgbd_seg_ros.inference.runtimes.pytorch import plain_runtime
-from rgbd_seg_ros.inference.self_check import runtime_check
+from rgbd_seg_ros.inference.selection import runtime_check
 from rgbd_seg_ros.models.catalog import find_model
 from rgbd_seg_ros.models.config import FusionConfig, ModelConfig
 from rgbd_seg_ros.models.model_file import load_model

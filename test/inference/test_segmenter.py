@@ -14,6 +14,7 @@ from rgbd_seg_ros.core.errors import InputError, ModelError, RgbdSegError
 from rgbd_seg_ros.core.nyudv2 import NYUDV2_CLASSES, NYUDV2_INTRINSICS
 from rgbd_seg_ros.evaluation.metrics import ConfusionMatrix
 from rgbd_seg_ros.inference.detail import CELL_BUDGETS, cell_grid
+from rgbd_seg_ros.models.catalog import shipped_models
 from rgbd_seg_ros.models.model_file import save_model
 from rgbd_seg_ros.sim.room import SIM_INTRINSICS, render_room
 from rgbd_seg_ros.system.image_files import read_color, read_image
@@ -146,13 +147,18 @@ def test_cells_keep_the_budget_and_the_aspect_ratio(height, aspect, detail):
     assert columns / rows == pytest.approx(width / height, rel=0.03)
 
 
-def test_it_labels_real_frames(segmenter, sample_data):
-    folder, matrix = sample_data / "nyudv2" / "test", ConfusionMatrix(segmenter.classes)
+MEAN_IOUS = {"dcanet-vitb": 50.7, "dcanet-vits": 51.2, "zacn-vits": 50.8}
+
+
+@pytest.mark.parametrize("name", shipped_models())
+def test_a_shipped_model_keeps_its_score_on_a_part_of_the_test_frames(name, sample_data):
+    segmenter, folder = Segmenter(name, "fast"), sample_data / "nyudv2" / "test"
+    matrix = ConfusionMatrix(segmenter.classes)
     for path in sorted(folder.glob("rgb/*.jpg"))[::22]:
         depth = read_image(folder / "depth" / f"{path.stem}.jp2")
         labels = segmenter(read_color(path), depth, NYUDV2_INTRINSICS).labels
         matrix.add(read_image(folder / "labels_40" / f"{path.stem}.png"), labels)
-    assert matrix.scores()["Acc"] > 77
+    assert matrix.scores()["mIoU"] > MEAN_IOUS[name] - 1  # Processors round differently.
 
 
 def test_running_out_of_gpu_memory_names_the_fix_and_the_next_frame_works(frame, monkeypatch):

@@ -11,8 +11,8 @@ from rgbd_seg_ros.bags.labelled import LabelledBag, write_labelled_bag
 from rgbd_seg_ros.core.errors import DataError
 from rgbd_seg_ros.sim.room import render_room
 from rgbd_seg_ros.system.progress import untracked
+from rgbd_seg_ros.training.dataset import frame_statistics, read_splits
 from rgbd_seg_ros.training.recipe import load_recipe
-from rgbd_seg_ros.training.splits import frame_statistics, read_splits
 
 FRAMES = distinct_frames(10)
 RED, GREEN, BLUE = CLASSES.ids

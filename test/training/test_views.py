@@ -14,9 +14,8 @@ from rgbd_seg_ros.inference.preprocess import prepare
 from rgbd_seg_ros.models.config import ModelConfig
 from rgbd_seg_ros.models.network import Network
 from rgbd_seg_ros.training.augmentation import degrade_color, degrade_depth, draw_views
-from rgbd_seg_ros.training.dataset import check_frame_count, stack_frames
+from rgbd_seg_ros.training.dataset import check_frame_count, held_out, stack_frames
 from rgbd_seg_ros.training.recipe import Augmentation
-from rgbd_seg_ros.training.splits import held_out
 
 WILD = Augmentation(zoom=(0.6, 2), roll_degrees=30, flip=True)
 

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from rgbd_seg_ros.inference.runtimes.int8.arithmetic import (
+from rgbd_seg_ros.inference.runtimes.int8.layers import (
     ROWS,
     TINY,
     aligned_zeros,

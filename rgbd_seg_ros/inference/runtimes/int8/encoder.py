@@ -13,9 +13,8 @@ from torch import Tensor, nn
 
 from rgbd_seg_ros.geometry.pinhole import Size
 from rgbd_seg_ros.inference.quantize import smoothing_factors, weight_steps
-from rgbd_seg_ros.inference.runtimes.int8.arithmetic import ROWS, aligned_zeros
 from rgbd_seg_ros.inference.runtimes.int8.attention import HEAD_WIDTH, new_heads
-from rgbd_seg_ros.inference.runtimes.int8.layers import Linears
+from rgbd_seg_ros.inference.runtimes.int8.layers import ROWS, Linears, aligned_zeros
 from rgbd_seg_ros.inference.runtimes.int8.simd import LANES
 from rgbd_seg_ros.inference.runtimes.int8.transformer import Scratch, Tokens, Weights, work
 from rgbd_seg_ros.models.model_file import Model

@@ -3,10 +3,12 @@
 import ctypes
 import hashlib
 import logging
+import math
 import shutil
 from contextlib import suppress
 from ctypes.util import find_library
 from functools import partial
+from itertools import product
 from pathlib import Path
 from typing import Any
 
@@ -19,11 +21,12 @@ from torch.nn import functional as F
 
 from rgbd_seg_ros.core.errors import InputError, ModelError
 from rgbd_seg_ros.core.frames import Frame
+from rgbd_seg_ros.geometry.pinhole import Size
+from rgbd_seg_ros.inference.detail import Detail, cell_grid
 from rgbd_seg_ros.inference.preprocess import inputs_at
 from rgbd_seg_ros.inference.resources import parse_device
 from rgbd_seg_ros.inference.runtimes.base import Builders, Runtime
-from rgbd_seg_ros.inference.selection import first_that_works
-from rgbd_seg_ros.inference.self_check import runtime_check
+from rgbd_seg_ros.inference.selection import first_that_works, runtime_check
 from rgbd_seg_ros.models.layers import resize
 from rgbd_seg_ros.models.model_file import Header, parse_header
 from rgbd_seg_ros.system.cache import CacheEntry
@@ -39,7 +42,7 @@ Provider = tuple[str, dict[str, Any]]
 
 @dataclass(frozen=True, kw_only=True)
 class _ExportHeader(Header):
-    detail: str
+    detail: Detail
     cells: tuple[PositiveInt, PositiveInt]
 
 
@@ -61,6 +64,13 @@ class OnnxModel:
             reason = " ".join(str(error).split())
             raise ModelError(f"Cannot load {path}: {reason} Copy or export it again.") from error
         self._on_cpu = Runtime("ONNX Runtime CPU fp32", "cpu", partial(self._run, session))
+
+    def warn_if_slow(self, cells: Size) -> None:
+        if any(ours > its for ours, its in zip(cells, self.header.cells, strict=True)):
+            _logger.warning(
+                f"{self._path} was exported for another aspect ratio, so each frame takes two runs "
+                "or more. Export it again with this camera's --width and --height."
+            )
 
     def choose_runtime(self, device: str) -> Runtime:
         """The fastest provider that works."""
@@ -105,30 +115,42 @@ class OnnxModel:
         return Runtime(f"ONNX Runtime {name}", f"cuda:{index}", partial(self._run, session))
 
     def _run(self, session: Any, frame: Frame) -> Tensor:
-        """A frame of another shape than the graph's fills as many whole cells as it can."""
-        rows, columns = self.header.cells
-        (height, width), (color_input, depth_input, _) = frame.size, session.get_inputs()
-        scale = min(rows / height, columns / width)
-        used = max(1, round(height * scale)), max(1, round(width * scale))
-        color_cell, depth_cell = color_input.shape[1] // rows, depth_input.shape[2] // rows
-        top, left = (rows - used[0]) // 2, (columns - used[1]) // 2
-        margins = left, columns - used[1] - left, top, rows - used[0] - top
+        """The graph has one shape. A frame of another is covered by overlapping windows of it.
 
-        sizes = [(used[0] * cell, used[1] * cell) for cell in (color_cell, depth_cell)]
+        Shrinking the frame to fit would be quicker, but loses even more than stretching does.
+        """
+        window, cells = self.header.cells, cell_grid(*frame.size, self.header.detail)
+        color_input, depth_input, _ = session.get_inputs()
+        color_cell, depth_cell = (
+            color_input.shape[1] // window[0],
+            depth_input.shape[2] // window[0],
+        )
+        sizes = [(cells[0] * n, cells[1] * n) for n in (color_cell, depth_cell)]
         color, depth, camera, _ = inputs_at(frame, sizes[0], sizes[1], torch.device("cpu"))
-        color = F.pad(color, [n * color_cell for n in margins], value=_PADDING_GREY)
-        inputs = {
-            "color": color.permute(0, 2, 3, 1).contiguous(),
-            "depth": F.pad(depth, [n * depth_cell for n in margins]),
-            "camera": camera + depth_cell * torch.tensor([0, 0, left, top]),
-        }
         stage_ended("resize")
-        result = torch.tensor(session.run(None, {k: v.numpy() for k, v in inputs.items()})[0])
-        if not any(margins):
-            return result[0]
-        cell = -(-result.shape[1] // rows)  # A CNN's grid may not end where the cells do.
-        planes = resize(result.permute(0, 3, 1, 2), (rows * cell, columns * cell))
-        return F.pad(planes, [-n * cell for n in margins])[0].permute(1, 2, 0)
+        parts = []
+        for top, left in product(*map(_window_starts, cells, window)):
+            # In cells, as `F.pad` takes them: those under 0 crop.
+            margins = -left, left + window[1] - cells[1], -top, top + window[0] - cells[0]
+            view = F.pad(color, [n * color_cell for n in margins], value=_PADDING_GREY)
+            inputs = {
+                "color": view.permute(0, 2, 3, 1).contiguous(),
+                "depth": F.pad(depth, [n * depth_cell for n in margins]),
+                "camera": camera - depth_cell * torch.tensor([0, 0, left, top]),
+            }
+            result = torch.tensor(session.run(None, {k: v.numpy() for k, v in inputs.items()})[0])
+            if cells == window:
+                return result[0]
+            cell = math.ceil(result.shape[1] / window[0])  # A CNN's grid may not follow the cells.
+            planes = resize(result.permute(0, 3, 1, 2), (window[0] * cell, window[1] * cell))
+            parts.append(F.pad(planes, [-n * cell for n in margins]))
+        return F.normalize(torch.cat(parts).sum(0).permute(1, 2, 0), p=1, dim=-1)
+
+
+def _window_starts(length: int, window: int) -> list[int]:
+    """The fewest windows that cover a length. One alone is centred."""
+    spare, steps = length - window, math.ceil(length / window) - 1
+    return [spare * n // steps for n in range(steps + 1)] if steps else [spare // 2]
 
 
 def _tensorrt_setup(index: int) -> tuple[int | None, str | None]:
