@@ -71,6 +71,8 @@ class _Stream:
 
     def add(self, message: Message, now: float) -> None:
         stamp = stamp_of(message)
+        if stamp < self._last_stamp:  # A new recording or driver may have another rate.
+            self._steps.clear()
         if stamp and self._last_stamp:
             self._steps.append((stamp - self._last_stamp) / 1e9)
             self.period = usual_period(self._steps)
