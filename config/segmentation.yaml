@@ -39,6 +39,10 @@
     # The robot's upright frame in TF. It tells how the camera is mounted.
     base_frame: base_link
 
+    # The degrees by which the picture must be turned clockwise to be upright: 0, 90, 180 or 270.
+    # With auto, TF tells, or else the first frames do. Outputs are never turned.
+    rotation: auto
+
     # Keep labels from flickering between frames. With false, each frame stands alone.
     steady: true
 

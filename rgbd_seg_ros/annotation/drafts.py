@@ -15,9 +15,8 @@ from rgbd_seg_ros.annotation.class_list import ClassList
 from rgbd_seg_ros.annotation.cvat import MaskArchive, write_label_definitions
 from rgbd_seg_ros.core.classes import BACKGROUND, UNLABELLED, ClassTable, name_key
 from rgbd_seg_ros.core.depth import depth_in_millimetres
-from rgbd_seg_ros.core.frames import LabelledFrame
+from rgbd_seg_ros.core.frames import LabelledFrame, depth_at
 from rgbd_seg_ros.outputs.class_csv import write_class_csv
-from rgbd_seg_ros.outputs.cloud import full_size_depth
 from rgbd_seg_ros.pipeline.result import Result
 from rgbd_seg_ros.replay.source import StoredFrame
 from rgbd_seg_ros.system.files import atomic_output
@@ -49,7 +48,7 @@ class DraftSink:
 
     def render(self, stored: StoredFrame, result: Result) -> LabelledFrame:
         frame = result.frame
-        depth = None if frame.depth is None else depth_in_millimetres(full_size_depth(frame))
+        depth = None if frame.depth is None else depth_in_millimetres(depth_at(frame, frame.size))
         labels = self._classes.from_model[result.labels]
         return LabelledFrame(frame.color, depth, frame.intrinsics, labels)
 

@@ -7,7 +7,7 @@ import typer
 
 from rgbd_seg_ros.cli.options import Model
 from rgbd_seg_ros.core.errors import InputError
-from rgbd_seg_ros.core.frames import MAX_SIDE
+from rgbd_seg_ros.core.frames import MAX_SIDE, check_size
 from rgbd_seg_ros.inference.detail import parse_detail
 
 Side = Annotated[int, typer.Option(min=1, max=MAX_SIDE, help="For ONNX: the camera's, in pixels.")]
@@ -23,7 +23,6 @@ def export(
     height: Side = 480,
 ) -> None:
     """Write a model with its encoder in one file, for a robot with no network or for TensorRT."""
-    from rgbd_seg_ros.inference.preprocess import check_size
     from rgbd_seg_ros.inference.runtimes.onnx.export import export_onnx
     from rgbd_seg_ros.models.catalog import find_model
     from rgbd_seg_ros.models.model_file import is_onnx, load_model, save_model

@@ -15,6 +15,7 @@ from rgbd_seg_ros.core.depth import depth_in_metres
 from rgbd_seg_ros.core.frames import LabelledFrame
 from rgbd_seg_ros.core.intrinsics import Intrinsics
 from rgbd_seg_ros.geometry.lens import pixel_rays
+from rgbd_seg_ros.geometry.turning import turn_frame, turn_image
 
 ZOOM = 1.6
 
@@ -65,6 +66,13 @@ def turned(frame: LabelledFrame, degrees: tuple[float, ...], zoom: float = 1) ->
     )
 
 
+def rolled(frame: LabelledFrame, degrees: int) -> LabelledFrame:
+    """From a camera on its side or upside down, whose picture needs this turn to be upright."""
+    turned = turn_frame(frame, -degrees)
+    labels = turn_image(frame.labels, -degrees)
+    return LabelledFrame(turned.color, turned.depth, turned.intrinsics, labels)
+
+
 def with_noise(frame: LabelledFrame, gain: float, deviation: float, seed: int = 0) -> LabelledFrame:
     noise = _random(frame, seed).standard_normal(frame.color.shape, np.float32) * deviation
     return replace(frame, color=np.rint(frame.color * gain + noise).clip(0, 255).astype(np.uint8))
@@ -108,4 +116,5 @@ ALTERATIONS: dict[str, Callable[[LabelledFrame], LabelledFrame]] = {
     "zoom-fixed-focal": lambda frame: replace(zoomed(frame), intrinsics=frame.intrinsics),
     "wide": partial(turned, degrees=(0, 0, 0), zoom=0.65),
     "tilt": partial(turned, degrees=(10, 0, 15)),
+    **{f"roll-{degrees}": partial(rolled, degrees=degrees) for degrees in (90, 180, 270)},
 }

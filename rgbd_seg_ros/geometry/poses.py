@@ -33,3 +33,16 @@ def parse_pose(text: str) -> Pose:
     if not is_pose(values):
         raise ValueError("Give seven numbers, of which the last four are a unit quaternion")
     return pose_from(values)
+
+
+def values_of(pose: Pose) -> list[float]:
+    """The inverse of `pose_from`."""
+    (a, b, c), (d, e, f), (g, h, i) = pose[:3, :3]
+    # The quaternion is the one eigenvector of this matrix whose value is not -1.
+    matrix = [
+        [a - e - i, 0, 0, 0],
+        [d + b, e - a - i, 0, 0],
+        [g + c, h + f, i - a - e, 0],
+        [h - f, c - g, d - b, a + e + i],
+    ]
+    return [*pose[:3, 3].tolist(), *np.linalg.eigh(matrix)[1][:, -1].tolist()]

@@ -3,9 +3,8 @@
 import cv2
 import numpy as np
 
-from rgbd_seg_ros.core.depth import depth_in_metres
 from rgbd_seg_ros.core.errors import Fault, FaultKind
-from rgbd_seg_ros.core.frames import Frame
+from rgbd_seg_ros.core.frames import Frame, depth_at
 
 _BLOCKS, _BLOCK_SIDE = 8, 8
 _LEAST_CONTRAST = 1.5  # In levels. A plain wall under a lamp has several times this.
@@ -30,10 +29,7 @@ def is_blank(frame: Frame) -> bool:
     noise = np.square(cv2.meanStdDev(colors)[1]).max() / _BLOCK_SIDE**2
     if np.square(cv2.meanStdDev(means)[1]).max() > _LEAST_CONTRAST**2 + 3 * noise:
         return False
-    if frame.depth is None:
-        return True
-    step = len(frame.depth) // side + 1
-    depth = depth_in_metres(frame.depth[::step, ::step])
+    depth = depth_at(frame, (side, side))
     if (depth > 0).mean() < _LEAST_DEPTH_SHARE:
         return True
     # On a plane, inverse depth is linear in the pixel's place.

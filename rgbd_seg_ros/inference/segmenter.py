@@ -17,13 +17,12 @@ from torch import Tensor
 from rgbd_seg_ros.core.classes import UNLABELLED, ClassTable
 from rgbd_seg_ros.core.depth import Depth
 from rgbd_seg_ros.core.errors import InputError, ModelError, RgbdSegError
-from rgbd_seg_ros.core.frames import Frame, Segmentation
+from rgbd_seg_ros.core.frames import Frame, Segmentation, check_frame
 from rgbd_seg_ros.core.intrinsics import Intrinsics
 from rgbd_seg_ros.geometry.pinhole import Size
 from rgbd_seg_ros.inference.blank_pictures import BLANK, is_blank
 from rgbd_seg_ros.inference.decoding import plain_decoding, plan_merging
 from rgbd_seg_ros.inference.detail import cell_grid, parse_detail
-from rgbd_seg_ros.inference.preprocess import check_frame
 from rgbd_seg_ros.inference.resources import choose_device, share_threads
 from rgbd_seg_ros.inference.runtimes.base import Runtime
 from rgbd_seg_ros.inference.runtimes.pytorch import plain_runtime

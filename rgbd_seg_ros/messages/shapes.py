@@ -1,4 +1,4 @@
-"""Clouds, segments and rviz markers as messages."""
+"""Clouds, segments, rviz markers and transforms as messages."""
 
 import math
 from typing import Any
@@ -6,6 +6,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from rgbd_seg_ros.core.frames import Pose
+from rgbd_seg_ros.geometry.poses import values_of
 from rgbd_seg_ros.messages.types import Message, MessageTypes
 from rgbd_seg_ros.outputs.segments import Segment, Vector
 
@@ -89,3 +91,21 @@ def markers_message(types: MessageTypes, header: Message, segments: list[Segment
             )
         )
     return types.build("visualization_msgs/msg/MarkerArray", markers=markers)
+
+
+def tf_message(types: MessageTypes, header: Message, child: str, pose: Pose) -> Message:
+    x, y, z, *turn = values_of(pose)
+    transform = types.build(
+        "geometry_msgs/msg/Transform",
+        translation=_xyz(types, "Vector3", (x, y, z)),
+        rotation=types.build(
+            "geometry_msgs/msg/Quaternion", **dict(zip("xyzw", turn, strict=True))
+        ),
+    )
+    stamped = types.build(
+        "geometry_msgs/msg/TransformStamped",
+        header=header,
+        child_frame_id=child,
+        transform=transform,
+    )
+    return types.build("tf2_msgs/msg/TFMessage", transforms=[stamped])

@@ -36,6 +36,7 @@ class Labelling:
         self.meter, self.faults = Meter(), FaultLog()
         self._next_due = self._last_decoded = -math.inf
         self._no_depth_since = math.inf
+        self._decoder: FrameDecoder | None = None
         # No frame may go out with the old ids once the new class table has.
         self._publishing = threading.Lock()
 
@@ -64,6 +65,9 @@ class Labelling:
 
     def _label(self, pair: Pair, decode: FrameDecoder, arrived: float) -> None:
         with self.faults.surviving(FaultKind.SKIPPED_FRAME, "Skipping a frame."):
+            if decode is not self._decoder:  # Another camera.
+                self._decoder = decode
+                self.pipeline.reset()
             frame = decode(pair)
             if frame.depth is not None and arrived - self._no_depth_since > _LASTING_SECONDS:
                 _logger.info("Depth is in use.")
@@ -73,7 +77,7 @@ class Labelling:
             self.meter.saw_depth(frame.depth)
             faults = frame.faults
             if self._outputs.wanted():
-                prediction = self.pipeline.predict(frame)
+                prediction = self.pipeline.predict(self.pipeline.turn(frame))
                 with self._publishing:
                     result = self.pipeline.finish(prediction)
                     self._outputs.publish(pair.color.header, result)

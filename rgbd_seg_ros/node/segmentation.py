@@ -73,6 +73,7 @@ class SegmentationNode(LifecycleNode):
                 "runtime": segmenter.runtime_name,
                 "device": segmenter.device,
                 "camera": camera.decoder.topics.color if camera.decoder else "",
+                **labelling.pipeline.status(),
             }
 
         self._while_active = [camera, Diagnostics(self, meter, faults, describe)]

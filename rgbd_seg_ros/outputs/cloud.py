@@ -2,28 +2,16 @@
 
 from typing import Any
 
-import cv2
 import numpy as np
 from numpy.typing import NDArray
 
 from rgbd_seg_ros.core.classes import UNLABELLED
-from rgbd_seg_ros.core.depth import depth_in_metres
-from rgbd_seg_ros.core.frames import Frame, Segmentation
+from rgbd_seg_ros.core.frames import Frame, Segmentation, depth_at
 from rgbd_seg_ros.geometry.lens import pixel_rays
 from rgbd_seg_ros.system.jit import Array, kernel
 
 POINT = np.dtype([("x", "<f4"), ("y", "<f4"), ("z", "<f4"), ("rgb", "<f4"), ("label", "<u4")])
 """As PCL has them: `rgb` is the bits 0x00RRGGBB, declared as a float."""
-
-
-def full_size_depth(frame: Frame) -> NDArray[np.float32]:
-    """Metres at the colour image's size, 0 in holes."""
-    if frame.depth is None:
-        return np.zeros(frame.size, np.float32)
-    metres = depth_in_metres(frame.depth)
-    if metres.shape == frame.size:
-        return metres
-    return np.asarray(cv2.resize(metres, frame.size[::-1], interpolation=cv2.INTER_NEAREST_EXACT))
 
 
 @kernel()
@@ -45,7 +33,7 @@ def labelled_cloud(frame: Frame, result: Segmentation) -> NDArray[Any]:
     """HxW of `POINT`, NaN in holes. Points have their class's colour, or unlabelled, their own."""
     cloud = np.empty(frame.size, POINT)
     _fill(
-        full_size_depth(frame).reshape(-1),
+        depth_at(frame, frame.size).reshape(-1),
         pixel_rays(frame.intrinsics, *frame.size).reshape(-1, 2),
         result.labels.reshape(-1),
         frame.color.reshape(-1, 3),

@@ -9,9 +9,9 @@ import torch
 from torch import Tensor, nn
 
 from rgbd_seg_ros.core.errors import InputError
-from rgbd_seg_ros.core.frames import Frame
+from rgbd_seg_ros.core.frames import Frame, check_frame
 from rgbd_seg_ros.inference.detail import cell_grid
-from rgbd_seg_ros.inference.preprocess import check_frame, prepare
+from rgbd_seg_ros.inference.preprocess import prepare
 from rgbd_seg_ros.models.fusion import Dca, Edca, FusionBlock
 from rgbd_seg_ros.models.layers import resize
 from rgbd_seg_ros.models.network import Network

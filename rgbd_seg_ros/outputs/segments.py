@@ -6,10 +6,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from rgbd_seg_ros.core.classes import SURFACES, UNLABELLED, SemanticClass, name_key
-from rgbd_seg_ros.core.frames import Frame, Segmentation
+from rgbd_seg_ros.core.frames import Frame, Segmentation, depth_at
 from rgbd_seg_ros.geometry.lens import pixel_rays
 from rgbd_seg_ros.geometry.poses import BODY_FROM_OPTICAL
-from rgbd_seg_ros.outputs.cloud import full_size_depth
 from rgbd_seg_ros.system.jit import Array, kernel
 
 SMALLEST_SHARE = 0.001
@@ -61,7 +60,7 @@ def find_segments(frame: Frame, result: Segmentation) -> list[Segment]:
     firsts = np.flatnonzero(np.diff(runs[:, REGION], prepend=-1))
     areas = np.add.reduceat(runs[:, STOP] - runs[:, START], firsts)
     large = areas >= SMALLEST_SHARE * result.labels.size
-    depth, rays = full_size_depth(frame), pixel_rays(frame.intrinsics, *frame.size)
+    depth, rays = depth_at(frame, frame.size), pixel_rays(frame.intrinsics, *frame.size)
     spans = np.column_stack([firsts, np.append(firsts[1:], len(runs)), areas])[large]
     segments, axes = [], BODY_FROM_OPTICAL[:3, :3] if frame.body_axes else np.eye(3)
     for first, last, area in spans.tolist():

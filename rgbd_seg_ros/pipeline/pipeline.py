@@ -1,11 +1,13 @@
 """The one way from a frame to its result."""
 
+from dataclasses import replace
 from typing import TYPE_CHECKING, NamedTuple
 
 from rgbd_seg_ros.core.errors import InputError, Setting
-from rgbd_seg_ros.core.frames import Frame
+from rgbd_seg_ros.core.frames import Frame, check_frame
+from rgbd_seg_ros.geometry.turning import turn_frame, turn_image
 from rgbd_seg_ros.outputs.label_filter import LabelFilter
-from rgbd_seg_ros.outputs.steadiness import Steadier
+from rgbd_seg_ros.outputs.upright import Upright
 from rgbd_seg_ros.pipeline.result import Result
 from rgbd_seg_ros.pipeline.settings import ModelSettings, PipelineSettings, is_live
 
@@ -15,9 +17,10 @@ if TYPE_CHECKING:
     from rgbd_seg_ros.inference.segmenter import Segmenter
 
 
-class Prediction(NamedTuple):
-    frame: Frame
-    probabilities: "Tensor"
+class Turned(NamedTuple):
+    original: Frame
+    upright: Frame
+    degrees: int
 
 
 class Pipeline:
@@ -25,8 +28,8 @@ class Pipeline:
 
     Args:
         segmenter: The model. Several pipelines may share one.
-        **settings: `steady`, `confidence_threshold`, `class_groups` and `mask_classes`, which are
-            the node's parameters of those names.
+        **settings: `rotation`, `steady`, `confidence_threshold`, `class_groups` and
+            `mask_classes`, which are the node's parameters of those names.
 
     Example:
         pipeline = Pipeline(Segmenter(), class_groups="floor = floor, floor mat; obstacle = *")
@@ -38,11 +41,11 @@ class Pipeline:
     def __init__(self, segmenter: "Segmenter", **settings: object) -> None:
         self.segmenter = segmenter
         self._apply(PipelineSettings.parse(settings))
-        self._steadier = Steadier()
+        self.reset()
 
     def __call__(self, frame: Frame) -> Result:
         """Label the next frame. Raises `RgbdSegError` if it is unusable."""
-        return self.finish(self.predict(frame))
+        return self.finish(self.predict(self.turn(frame)))
 
     def update(self, **changes: object) -> None:
         """Change the threshold, the groups or the mask between frames. An error changes nothing."""
@@ -51,21 +54,38 @@ class Pipeline:
             if not is_live(field) and getattr(settings, name) != getattr(self.settings, name):
                 raise InputError(Setting(name), " cannot change. Make a new Pipeline.")
         self._apply(settings)
+
+    def reset(self) -> None:
+        """Forget all earlier frames, as for another camera."""
+        from rgbd_seg_ros.outputs.steadiness import Steadier  # It imports torch, which is slow.
+
+        self._upright = Upright(self.settings.rotation, self.segmenter.probabilities)
         self._steadier = Steadier()
 
-    def predict(self, frame: Frame) -> Prediction:
-        """The slow first part of a call. Several threads may run it at once, in any order."""
-        return Prediction(frame, self.segmenter.probabilities(frame))
+    def status(self) -> dict[str, str]:
+        """What the steps know of the camera now, for people to read."""
+        degrees, source = self._upright.degrees, self._upright.source
+        return {"rotation": f"{degrees}, from {source}" if source else "0, unconfirmed"}
 
-    def finish(self, prediction: Prediction) -> Result:
-        """The rest of a call, for one frame at a time and in order."""
-        frame, probabilities = prediction
-        labels = self.segmenter.decode(frame, probabilities, groups=self.label_filter.groups)
+    def turn(self, frame: Frame) -> Turned:
+        """The first part of a call, for one frame at a time and in order."""
+        check_frame(frame)
+        degrees = self._upright(frame)
+        return Turned(frame, turn_frame(frame, degrees), degrees)
+
+    def predict(self, turned: Turned) -> tuple[Turned, "Tensor"]:
+        """The slow second part. Several threads may run it at once, in any order."""
+        return turned, self.segmenter.probabilities(turned.upright)
+
+    def finish(self, prediction: tuple[Turned, "Tensor"]) -> Result:
+        """The last part, for one frame at a time and in order."""
+        (original, frame, degrees), probabilities = prediction
         if self.settings.steady:
-            labels = self._steadier(frame, labels, frame.stamp)
-        return Result(
-            frame, self.label_filter(labels), self.label_filter, frame.faults + labels.faults
-        )
+            probabilities = self._steadier.carry(frame, probabilities)
+        result = self.segmenter.decode(frame, probabilities, groups=self.label_filter.groups)
+        labels, confidence = (turn_image(x, -degrees) for x in (result.labels, result.confidence))
+        result = self.label_filter(replace(result, labels=labels, confidence=confidence))
+        return Result(original, result, self.label_filter, original.faults + result.faults, degrees)
 
     def _apply(self, settings: PipelineSettings) -> None:
         self.label_filter = LabelFilter(
@@ -77,9 +97,13 @@ class Pipeline:
         self.settings = settings
 
 
-def load_segmenter(settings: ModelSettings, lanes: int | None = 1) -> "Segmenter":
+def load_segmenter(
+    settings: ModelSettings, lanes: int | None = 1, *, tuned: bool = True
+) -> "Segmenter":
     # Imported here because torch takes seconds, which a wrong setting should not wait for.
     from rgbd_seg_ros.inference.segmenter import Segmenter
 
     threads = settings.threads or None
-    return Segmenter(settings.model, settings.detail, settings.device, threads=threads, lanes=lanes)
+    return Segmenter(
+        settings.model, settings.detail, settings.device, threads=threads, lanes=lanes, tuned=tuned
+    )

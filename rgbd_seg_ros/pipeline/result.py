@@ -33,6 +33,8 @@ class Result:
     label_filter: LabelFilter
     faults: tuple[Fault, ...] = ()
     """What was wrong with this frame."""
+    rotation: int = 0
+    """The degrees by which it was turned clockwise for the model. No output is turned."""
 
     @property
     def classes(self) -> ClassTable:

@@ -113,6 +113,11 @@ class CameraSettings(Settings):
 
 
 class PipelineSettings(Settings):
+    rotation: Annotated[Literal["auto", 0, 90, 180, 270], _Choice] = _setting(
+        AUTO,
+        "The degrees by which the picture must be turned clockwise to be upright: 0, 90, 180 or "
+        "270. With auto, TF tells, or else the first frames do. Outputs are never turned.",
+    )
     steady: bool = _setting(
         True, "Keep labels from flickering between frames. With false, each frame stands alone."
     )
@@ -154,3 +159,11 @@ class InputSettings(CameraSettings):
 
 class SimCameraSettings(Settings):
     rate: float = _setting(30.0, "Frames a second.", ge=0.1, le=120)
+    path: Annotated[Literal["sweep", "drive", "still"], _Choice] = _setting(
+        "sweep", "How the robot moves: sweep pans, drive goes round the room, and still stands."
+    )
+    height: float = _setting(
+        1.4, "The camera's height above the floor, in metres.", ge=0.05, le=2.4
+    )
+    pitch: float = _setting(10.76, "The degrees by which it looks down.", ge=-90, le=90)
+    roll: float = _setting(0.0, "The degrees by which it is rolled clockwise.", ge=-360, le=360)

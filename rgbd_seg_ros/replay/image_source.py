@@ -11,9 +11,10 @@ from rgbd_seg_ros.camera.depth_units import SCALES, scaled_depth
 from rgbd_seg_ros.camera.frames import uncalibrated_frame, with_intrinsics, without_depth
 from rgbd_seg_ros.core.depth import Depth
 from rgbd_seg_ros.core.errors import DataError, InputError, Setting
-from rgbd_seg_ros.core.frames import Frame, check_same_view
+from rgbd_seg_ros.core.frames import Frame, Pose, check_same_view
 from rgbd_seg_ros.core.intrinsics import Intrinsics
 from rgbd_seg_ros.datasets.sunrgbd import read_intrinsics
+from rgbd_seg_ros.geometry.poses import parse_pose
 from rgbd_seg_ros.pipeline.settings import AUTO, InputSettings
 from rgbd_seg_ros.replay.image_layout import SUFFIXES, ImagePair, Layout, read_layout
 from rgbd_seg_ros.replay.source import StoredFrame
@@ -117,3 +118,20 @@ def _layout(path: Path, settings: InputSettings) -> Layout:
     if not path.is_dir():
         return Layout([ImagePair(path.stem, path, depth)], [])
     return read_layout(path, depth, settings.max_time_offset)
+
+
+def read_poses(folder: Path) -> dict[str, Pose]:
+    """By the colour file's name without its suffix, from poses.txt if the folder has one."""
+    path, poses = folder / "poses.txt", {}
+    try:
+        for line in path.read_text("utf-8-sig").splitlines() if path.is_file() else ():
+            if words := line.partition("#")[0].replace(",", " ").replace(";", " ").split():
+                name = Path(words[0])
+                key = name.stem if name.suffix.lower() in SUFFIXES else name.name
+                poses[key] = parse_pose(" ".join(words[1:]))
+    except (OSError, ValueError) as error:
+        raise DataError(
+            f"Cannot read pose {len(poses) + 1} of {path}: {error}. Each line must hold a colour "
+            "file's name, and then x y z qx qy qz qw."
+        ) from error
+    return poses

@@ -99,10 +99,11 @@ def label_frames(
 
     # Beside one lane, a second thread decodes. Any more would only take turns on the cores.
     workers = max(pipeline.segmenter.lanes, 2)
+    predict = _step(pipeline.predict)
     stored = ((each, each) for each in source.take(indices))
     with (
         closing(map_ahead(_step(lambda each: each.load()), stored, workers // 2)) as frames,
-        closing(map_ahead(_step(pipeline.predict), frames, workers)) as predictions,
+        closing(map_ahead(predict, map(_step(pipeline.turn), frames), workers)) as predictions,
         closing(map_ahead(render, map(_step(pipeline.finish), predictions), workers // 2)) as done,
     ):
         for each, result, rendered in track(done, "Labelling", len(indices)):

@@ -6,14 +6,12 @@ For another viewpoint, give `room_scene()` and a pose to `camera.render`.
 import math
 from functools import cache
 
-import numpy as np
-from numpy.typing import NDArray
-
-from rgbd_seg_ros.core.frames import LabelledFrame
+from rgbd_seg_ros.core.frames import LabelledFrame, Pose
 from rgbd_seg_ros.core.intrinsics import Intrinsics
+from rgbd_seg_ros.geometry.poses import BODY_FROM_OPTICAL, pose_from
 from rgbd_seg_ros.sim import fittings, furniture
 from rgbd_seg_ros.sim.boxes import Material, box, placed
-from rgbd_seg_ros.sim.camera import look_at, render
+from rgbd_seg_ros.sim.camera import render
 from rgbd_seg_ros.sim.scene import Scene, build_scene
 from rgbd_seg_ros.sim.shadows import Light
 
@@ -29,12 +27,36 @@ def render_room(
     return render(room_scene(), sweep_pose(phase), intrinsics, width, height)
 
 
-def sweep_pose(phase: float) -> NDArray[np.float64]:
-    """The camera pans right, left and back as `phase` goes from 0 to 1."""
-    angle = 2 * math.pi * (phase % 1)
-    position = np.array([3.2 - 0.3 * math.sin(angle), 0.6 - 0.15 * math.cos(angle), 1.4])
-    heading = math.radians(-22 + 20 * math.sin(angle) + 22 * max(math.sin(angle), 0) ** 2)
-    return look_at(position, position + np.array([math.sin(heading), math.cos(heading), -0.19]))
+def sweep_pose(phase: float) -> Pose:
+    """The usual camera's optical frame in the room."""
+    return base_pose("sweep", phase) @ mount_pose()
+
+
+def base_pose(path: str, phase: float) -> Pose:
+    """The robot on the floor, with x ahead, as `phase` goes from 0 to 1 and the path closes."""
+    angle = 2 * math.pi * (phase % 1) * (path != "still")
+    sine, cosine = math.sin(angle), math.cos(angle)
+    if path == "drive":
+        x, y, heading = (
+            2.9 + 1.2 * sine,
+            1.1 - 0.6 * cosine,
+            112 + 22 * sine - 15 * math.sin(2 * angle),
+        )
+    else:
+        x, y, heading = (
+            3.2 - 0.3 * sine,
+            0.6 - 0.15 * cosine,
+            112 - 20 * sine - 22 * max(sine, 0) ** 2,
+        )
+    half = math.radians(heading) / 2
+    return pose_from((x, y, 0, 0, 0, math.sin(half), math.cos(half)))
+
+
+def mount_pose(height: float = 1.4, pitch: float = 10.76, roll: float = 0) -> Pose:
+    """The optical frame on the robot. It looks down by `pitch`, and rolls clockwise, in degrees."""
+    pitch, roll = math.radians(pitch) / 2, math.radians(roll) / 2
+    pitched = pose_from((0, 0, height, 0, math.sin(pitch), 0, math.cos(pitch)))
+    return pitched @ BODY_FROM_OPTICAL @ pose_from((0, 0, 0, 0, 0, math.sin(roll), math.cos(roll)))
 
 
 @cache

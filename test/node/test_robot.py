@@ -279,3 +279,20 @@ def test_frames_over_the_rate_limit_are_skipped_and_counted(
         > float(after["published (Hz)"])
     )
     assert after["valid depth (%)"] == "100"
+
+
+def test_the_simulated_robots_tf_turns_a_camera_on_its_side(peer, process, view, environment):
+    diagnostics = Viewer(peer, "/diagnostics", process, DiagnosticArray)
+    labels = view("label")
+    mounted = {"roll": 90, "height": 0.4, "path": "drive", "rate": 3}
+    with started(executable="sim_camera_node", env=environment, **mounted):
+        diagnostics.wait_for(
+            lambda: (
+                diagnostics.messages
+                and readings(diagnostics.messages[-1])["rotation"] == "90, from TF"
+            )
+        )
+        labels.messages.clear()
+        label = labels_from_message(labels.wait_for(lambda: labels.messages)[-1])
+    # Rolled clockwise, the camera has the floor on its right.
+    assert (label[:, -60:] == 2).mean() > 0.8

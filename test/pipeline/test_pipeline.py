@@ -3,23 +3,12 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from rgbd_seg_ros import UNLABELLED, Frame, Pipeline, Segmenter
+from rgbd_seg_ros import UNLABELLED, Frame, Pipeline
 from rgbd_seg_ros.core.errors import FaultKind, InputError
 from rgbd_seg_ros.geometry.poses import BODY_FROM_OPTICAL
 from rgbd_seg_ros.pipeline.settings import NodeSettings
-from rgbd_seg_ros.sim.room import render_room
 
 TICK = 33_000_000
-
-
-@pytest.fixture(scope="module")
-def segmenter():
-    return Segmenter()
-
-
-@pytest.fixture(scope="module")
-def room():
-    return render_room()
 
 
 def test_a_first_frame_gets_the_segmenters_labels(segmenter, room):
