@@ -184,7 +184,7 @@ def test_twenty_models_made_and_dropped_leave_no_memory_behind():
 
     with ThreadPoolExecutor(1) as worker:
         in_use = list(worker.map(cycle, range(20)))
-    assert in_use[-1] - in_use[1] < 4e6
+    assert in_use[-1] - in_use[1] < 2e6
 
 
 def test_the_cache_tells_weights_and_sizes_apart(cache):
