@@ -121,15 +121,13 @@ class _Search:
     def info_of(self, image: str, role: str) -> str:
         """The one beside the image, or else the only one that could be its own."""
         beside = posixpath.join(posixpath.dirname(base_topic(image)), "camera_info")
+        # One that lies beside another camera's images belongs to those.
+        taken = {*map(posixpath.dirname, self._bases)} - {"/", posixpath.dirname(beside)}
         fitting = [
             topic
             for topic, kind in self._types.items()
-            if kind == INFO_TYPE and self._in_scope(topic)
+            if kind == INFO_TYPE and self._in_scope(topic) and posixpath.dirname(topic) not in taken
             if (_role_by_name(topic) or "color") == role
-            # One that lies beside another camera's images belongs to those.
-            if not any(
-                posixpath.dirname(topic) == posixpath.dirname(base) != "/" for base in self._bases
-            )
         ]
         # A lone /camera_info lies beside depth too, but is colour's.
         is_own = beside in self._types and (_role_by_name(beside) or "color") == role

@@ -181,7 +181,7 @@ def test_camera_names_are_checked():
             "/lens_info",
             ["/head/ir", "/other/overlay", "/depth_info"],
         ),
-        ("/eye/picture", "/eye/range", "/eye/camera_info", ["/eye/left"]),
+        ("/eye/picture", "/eye/range", "/eye/lens_info", ["/eye/left"]),
     ],
 )
 def test_any_lone_camera_is_found(color, depth, info, others):

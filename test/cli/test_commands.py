@@ -92,7 +92,7 @@ def test_bench_names_the_hardware_and_compares_in_one_run(command):
     )
 
 
-def test_ctrl_c_exits_with_0_and_no_traceback(bag, tmp_path):
+def test_ctrl_c_exits_with_130_and_no_traceback(bag, tmp_path):
     command = [sys.executable, "-m", "rgbd_seg_ros", "train", bag, tmp_path / "model", *QUICK]
     with subprocess.Popen(
         [*command, "--set", "epochs=9999"], stderr=subprocess.PIPE, text=True
@@ -100,7 +100,7 @@ def test_ctrl_c_exits_with_0_and_no_traceback(bag, tmp_path):
         assert any(line.startswith("Epoch 1/") for line in process.stderr)
         os.kill(process.pid, signal.SIGINT)
         rest = process.stderr.read()
-    assert process.returncode == 0
+    assert process.returncode == 130
     assert rest.endswith("Stopped.\n")
     assert "Traceback" not in rest
 

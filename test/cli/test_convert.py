@@ -1,4 +1,5 @@
 import json
+import signal
 
 import numpy as np
 import pytest
@@ -6,6 +7,7 @@ from PIL import Image
 from recordings import PERIOD, START, camera_events, frame_events, numbered_frame, write_ros2
 
 from rgbd_seg_ros import Segmenter
+from rgbd_seg_ros.annotation.drafts import DraftSink
 from rgbd_seg_ros.bags.labelled import LabelledBag
 
 
@@ -64,3 +66,10 @@ def test_with_no_list_the_drafts_have_the_models_classes(command, quick, tmp_pat
 )
 def test_an_option_for_another_source_is_refused(command, tmp_path, option, cause):
     assert cause in command("convert", tmp_path, tmp_path / "out", option, 3, status=1)
+
+
+def test_ctrl_c_exits_with_130_and_leaves_nothing(command, quick, tmp_path, monkeypatch):
+    bag = write_ros2(tmp_path / "bag", camera_events(4))
+    monkeypatch.setattr(DraftSink, "write", lambda *_: signal.raise_signal(signal.SIGINT))
+    assert "Stopped" in command("convert", bag, tmp_path / "drafts", *quick, status=130)
+    assert list(tmp_path.iterdir()) == [bag]

@@ -1,5 +1,8 @@
 """A node under a lifecycle manager: in a namespace, remapped, on simulated time with no clock."""
 
+import re
+from pathlib import Path
+
 import numpy as np
 import pytest
 from lifecycle_msgs.msg import Transition
@@ -74,3 +77,20 @@ def test_a_whole_life(peer, process, room, with_depth):
     assert change(peer, "shutdown")
     assert state(peer) == "finalized"
     assert "Traceback" not in process.log
+
+
+def test_memory_is_flat_over_many_lives(peer, room, segmenter):
+    def cycle():
+        assert all(change(peer, step) for step in ("configure", "activate"))
+        labels.answer(camera, messages_of(room))
+        assert all(change(peer, step) for step in ("deactivate", "cleanup"))
+        status = Path(f"/proc/{process.popen.pid}/status").read_text()
+        return int(re.search(r"RssAnon:\s+(\d+)", status)[1]) / 1000
+
+    with started("-r", "__ns:=/robot", autostart=False, camera="/cycled") as process:
+        camera, labels = (
+            Camera(peer, preset_topics("/cycled")),
+            Viewer(peer, f"{NODE}/label", process),
+        )
+        megabytes = [cycle() for _ in range(8)]
+    assert min(megabytes[-2:]) - max(megabytes[1:3]) < 16
