@@ -4,8 +4,12 @@ from dataclasses import fields
 from pathlib import Path
 
 import pytest
+from safetensors import safe_open
 
+from rgbd_seg_ros.core.nyudv2 import LABEL_SETS
+from rgbd_seg_ros.evaluation.alterations import ALTERATIONS
 from rgbd_seg_ros.models.config import FusionConfig, ModelConfig
+from rgbd_seg_ros.models.model_file import Header, parse_header
 from rgbd_seg_ros.training.recipe import RECIPES, Augmentation, Loss, Optimizer, Recipe
 
 ROOT = Path(__file__).parents[1]
@@ -14,13 +18,38 @@ PAGES = [*sorted(ROOT.glob("*.md")), *sorted(ROOT.glob("docs/*.md"))]
 
 
 def test_the_python_examples_run(capsys):
-    label, operators = re.findall(
+    label, stream, stages, operators = re.findall(
         r"```python\n(.*?)```", (ROOT / "docs/python.md").read_text(), re.S
     )
-    exec(label, {})
+    exec(label, names := {})
     assert re.match(r"floor( mat)? \d+ ", capsys.readouterr().out)
+    exec(stream, names)
+    printed = capsys.readouterr().out.splitlines()
+    assert {line.split()[0] for line in printed} == {"floor", "obstacle"}
+    exec(stages, names)
+    assert names["steady"].labels.shape == (480, 640)
     exec(operators, names := {})
     assert names["y"].shape == (2, 32, 30, 40)
+
+
+def test_the_classes_are_those_of_the_shipped_models():
+    page = (ROOT / "docs/classes.md").read_text()
+    rows = re.findall(r"^\| (\d+) \| `(.+)` \| (\d+), (\d+), (\d+) \|(?: (.+) \|)?$", page, re.M)
+    few = LABEL_SETS[13]
+    among_few = [few.classes.names[id_ - 1] for id_ in few.ids] + [""] * len(few.classes)
+    for weights in (PACKAGE / "models/weights").glob("*.safetensors"):
+        with safe_open(weights, "np") as file:
+            shipped = parse_header(Header, file.metadata(), weights).classes
+        assert rows == [
+            (str(each.id), each.name, *map(str, each.color), joined)
+            for each, joined in zip([*shipped, *few.classes], among_few, strict=True)
+        ]
+    assert len(rows) == 40 + 13
+
+
+def test_every_alteration_is_documented():
+    page = (ROOT / "docs/scoring.md").read_text()
+    assert [name for name in ALTERATIONS if f"`{name}`" not in page] == ["none"]
 
 
 def test_every_recipe_and_setting_is_documented():

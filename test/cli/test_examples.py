@@ -18,7 +18,7 @@ ROOT = Path(__file__).parents[2]
 
 
 def commands_on(page):
-    lines = re.findall(r"^rgbd-seg (.+)", (ROOT / page).read_text(), re.M)
+    lines = re.findall(r"^ *rgbd-seg (.+)", (ROOT / page).read_text(), re.M)
     return [shlex.split(line, comments=True) for line in lines]
 
 

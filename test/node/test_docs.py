@@ -10,7 +10,7 @@ import yaml
 from rgbd_seg_ros.camera.presets import PRESETS
 from rgbd_seg_ros.messages.outputs import OUTPUTS
 from rgbd_seg_ros.node.faults import INPUTS
-from rgbd_seg_ros.pipeline.settings import NodeSettings
+from rgbd_seg_ros.pipeline.settings import NodeSettings, SimCameraSettings
 
 ROOT = Path(__file__).parents[2]
 
@@ -40,6 +40,11 @@ def test_cameras():
         for preset in PRESETS
     ]
     assert [row[:4] for row in table("Drivers", "cameras")] == rows
+
+
+def test_the_simulated_cameras_parameters():
+    rows = [[name, str(value)] for name, value in SimCameraSettings()]
+    assert [row[:2] for row in table("The simulated camera", "cameras")] == rows
 
 
 def test_the_parameter_file_and_table_are_those_that_the_settings_give():
