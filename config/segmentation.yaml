@@ -29,7 +29,7 @@
     assume_registered: false
 
     # The pose of depth's optical frame in colour's, as 'x y z qx qy qz qw' in metres. It takes the
-    # place of /tf_static.
+    # place of that link in TF.
     depth_to_color: ""
 
     # The axes of the frame that the images name: optical (z forward), body (x forward, as in

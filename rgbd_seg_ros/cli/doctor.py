@@ -5,14 +5,16 @@ from typing import Annotated
 
 import typer
 
-from rgbd_seg_ros.cli.options import Device, Model
+from rgbd_seg_ros.cli.options import Device, Model, with_settings
 from rgbd_seg_ros.core.errors import missing_module_message
+from rgbd_seg_ros.pipeline.settings import CameraSettings
 
 
+@with_settings()
 def doctor(
+    camera: CameraSettings,
     model: Model = "dcanet",
     device: Device = "auto",
-    camera: Annotated[str, typer.Option(help="As the node's parameter.")] = "auto",
     seconds: Annotated[float, typer.Option(min=1, help="How long to watch the camera.")] = 8,
 ) -> None:
     """Check the install, the GPU and the live camera, and say what to change."""

@@ -59,6 +59,8 @@ def evaluate(
             )
         _score_recording(bag, inputs, model, labelling, tuned, json)
         return
+    if inputs != InputSettings():
+        raise InputError(f"{bag} is a labelled bag, which takes no input options. Leave them out.")
     frames, segmenter = LabelledBag(bag), load_segmenter(model, None if tuned else 1, tuned=tuned)
     check_same_classes(segmenter.classes, frames.classes, model.model)
     altered = map(ALTERATIONS[alter], frames)

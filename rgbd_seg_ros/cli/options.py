@@ -7,9 +7,20 @@ from typing import Annotated, Any
 
 import typer
 
-from rgbd_seg_ros.pipeline.settings import InputSettings, ModelSettings, PipelineSettings, Settings
+from rgbd_seg_ros.pipeline.settings import (
+    CameraSettings,
+    InputSettings,
+    ModelSettings,
+    PipelineSettings,
+    Settings,
+)
 
-_PANELS = {InputSettings: "Input", ModelSettings: "Model", PipelineSettings: "Labels"}
+_PANELS = {
+    CameraSettings: "Camera",
+    InputSettings: "Input",
+    ModelSettings: "Model",
+    PipelineSettings: "Labels",
+}
 
 
 def as_option(setting: str) -> str:

@@ -16,13 +16,13 @@ from rgbd_seg_ros.node.process import POLL_SECONDS, start_ros, stop_ros
 from rgbd_seg_ros.pipeline.settings import CameraSettings
 
 
-def examine_camera(camera: str, seconds: float) -> tuple[list[str], list[str]]:
+def examine_camera(settings: CameraSettings, seconds: float) -> tuple[list[str], list[str]]:
     """What was seen, and what should change."""
-    check_camera(camera)
+    check_camera(settings.camera)
     start_ros()
     node, faults = Node("rgbd_seg_doctor"), FaultLog(logger=None)
     try:
-        seen = _watch(node, CameraSettings(camera=camera), faults, seconds)
+        seen = _watch(node, settings, faults, seconds)
     except InputError as error:
         return [], [str(error)]
     finally:

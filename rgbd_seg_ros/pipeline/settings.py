@@ -93,7 +93,7 @@ class CameraSettings(Settings):
     depth_to_color: str = _setting(
         "",
         "The pose of depth's optical frame in colour's, as 'x y z qx qy qz qw' in metres. It takes "
-        "the place of /tf_static.",
+        "the place of that link in TF.",
     )
     image_axes: Annotated[Literal["auto", "optical", "body"], _Choice] = _setting(
         AUTO,
