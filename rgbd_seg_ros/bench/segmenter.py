@@ -52,7 +52,7 @@ def bench_segmenter(
     merging = plan_merging(segmenter.classes)
 
     def label(runtime: Runtime, decoding: Decoding) -> object:
-        return decoding(runtime(frame), merging, size)
+        return decoding(runtime(frame), merging, size, None)
 
     for name, build in others.items():
         decoding = plain_decoding if name == EAGER else tuned_decoding(device)

@@ -4,13 +4,13 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from rgbd_seg_ros.core.classes import UNLABELLED, ClassTable, name_key
+from rgbd_seg_ros.core.classes import UNLABELLED, ClassTable
 from rgbd_seg_ros.core.errors import DataError
 from rgbd_seg_ros.core.frames import Segmentation
+from rgbd_seg_ros.inference.floor import floor_channels
 
 _NEIGHBOURHOOD = np.ones((9, 9), np.uint8)
 _CONFIDENCE_BINS = 16
-_FLOORS = ("floor", "floor mat")
 
 
 class ConfusionMatrix:
@@ -93,7 +93,7 @@ class Scorer:
     def robot_scores(self) -> dict[str, float]:
         """In percent. Those that these frames or classes leave undefined are left out."""
         counts = self.matrix.counts
-        floor = np.isin([name_key(name) for name in self.matrix.classes.names], _FLOORS)
+        floor = floor_channels(self.matrix.classes)
         pixels, right = self._by_confidence.sum(0), self._by_confidence[1]
         surplus = (pixels * np.arange(256) / 255 - right).reshape(_CONFIDENCE_BINS, -1).sum(1)
         shares = {

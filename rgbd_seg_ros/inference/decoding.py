@@ -14,6 +14,8 @@ from rgbd_seg_ros.core.errors import InputError
 from rgbd_seg_ros.geometry.pinhole import Size
 from rgbd_seg_ros.inference.cuda_graph import CudaGraph
 from rgbd_seg_ros.inference.decoding_cpu import decode_on_cpu
+from rgbd_seg_ros.inference.floor import Ground, correct_floor
+from rgbd_seg_ros.inference.floor_cpu import correct_floor_on_cpu
 
 _MOST_VALUES = 2**25  # Of enlarged probabilities at one time.
 
@@ -27,8 +29,8 @@ class Merging(NamedTuple):
     """The label of each sum."""
 
 
-Decoding = Callable[[Tensor, Merging, Size], NDArray[np.uint8]]
-"""`decode`, with its result on the host."""
+Decoding = Callable[[Tensor, Merging, Size, Ground | None], NDArray[np.uint8]]
+"""`decode`, and with a ground `correct_floor`. The result is on the host."""
 
 
 def plan_merging(classes: ClassTable, groups: Iterable[Iterable[int]] = ()) -> Merging:
@@ -67,18 +69,41 @@ def decode(probabilities: Tensor, sums: Tensor, ids: Tensor, size: Size) -> Tens
     return torch.stack([labels, (best.float() * 255 + 0.5).to(torch.uint8)])
 
 
-def plain_decoding(probabilities: Tensor, merging: Merging, size: Size) -> NDArray[np.uint8]:
-    sums, ids = (torch.from_numpy(each).to(probabilities.device) for each in merging)
-    return decode(probabilities, sums, ids, size).cpu().numpy()
+def _reference(values: Tensor, sums: Tensor, ids: Tensor, *ground: Tensor, size: Size) -> Tensor:
+    images = decode(values, sums, ids, size)
+    return correct_floor(images, values, sums, ids, *ground) if ground else images
+
+
+def plain_decoding(
+    probabilities: Tensor, merging: Merging, size: Size, ground: Ground | None = None
+) -> NDArray[np.uint8]:
+    rest = (torch.as_tensor(x, device=probabilities.device) for x in (*merging, *(ground or ())))
+    return _reference(probabilities, *rest, size=size).cpu().numpy()
+
+
+def _cpu_decoding(
+    probabilities: Tensor, merging: Merging, size: Size, ground: Ground | None = None
+) -> NDArray[np.uint8]:
+    values = np.ascontiguousarray(probabilities.numpy())
+    images = decode_on_cpu(values, *merging, size)
+    if ground:
+        correct_floor_on_cpu(images, values, *merging, *map(np.asarray, ground))
+    return images
 
 
 def tuned_decoding(device: torch.device) -> Decoding:
-    """The Numba kernel on a CPU. On a GPU, the reference in half precision, as a CUDA graph."""
+    """The Numba kernels on a CPU. On a GPU, the reference in half precision, as a CUDA graph."""
     if device.type == "cpu":
-        return lambda values, merging, size: decode_on_cpu(values.numpy(), *merging, size)
+        return _cpu_decoding
     graph = CudaGraph(
-        lambda values, sums, ids, size: [decode(values.half(), sums, ids, size)],
+        lambda values, *rest, size: [_reference(values.half(), *rest, size=size)],
         device,
         to_host=True,
     )
-    return lambda values, merging, size: graph(values, *merging, size=size)[0].numpy()
+
+    def on_gpu(
+        values: Tensor, merging: Merging, size: Size, ground: Ground | None = None
+    ) -> NDArray[np.uint8]:
+        return graph(values, *merging, *(ground or ()), size=size)[0].numpy()
+
+    return on_gpu

@@ -19,10 +19,12 @@ from rgbd_seg_ros.core.depth import Depth
 from rgbd_seg_ros.core.errors import InputError, ModelError, RgbdSegError
 from rgbd_seg_ros.core.frames import Frame, Segmentation, check_frame
 from rgbd_seg_ros.core.intrinsics import Intrinsics
+from rgbd_seg_ros.geometry.floor_tracker import FloorTracker
 from rgbd_seg_ros.geometry.pinhole import Size
 from rgbd_seg_ros.inference.blank_pictures import BLANK, is_blank
 from rgbd_seg_ros.inference.decoding import plain_decoding, plan_merging
 from rgbd_seg_ros.inference.detail import cell_grid, parse_detail
+from rgbd_seg_ros.inference.floor import find_ground, floor_channels
 from rgbd_seg_ros.inference.resources import choose_device, share_threads
 from rgbd_seg_ros.inference.runtimes.base import Runtime
 from rgbd_seg_ros.inference.runtimes.pytorch import plain_runtime
@@ -60,6 +62,8 @@ class Segmenter:
         tuned: If False, the network runs as it was trained, in float32.
         lanes: How many calls run at once, each on its share of the threads. None picks the count
             that labels most frames a second.
+        floor: Whether what stands above the ground loses the labels floor and floor mat, and takes
+            its next likeliest class. It does nothing for a model that has neither class.
 
     Attributes:
         classes: The model's classes, in the order of its output channels.
@@ -83,6 +87,7 @@ class Segmenter:
         threads: int | None = None,
         tuned: bool = True,
         lanes: int | None = 1,
+        floor: bool = True,
     ) -> None:
         self.detail, self._path = parse_detail(detail), find_model(model)
         self._free_lanes: queue.SimpleQueue[Lane] = queue.SimpleQueue()
@@ -98,6 +103,7 @@ class Segmenter:
         for lane in made:
             self._free_lanes.put(lane)
         self._tensor_device = target
+        self._floors = floor_channels(self.classes) & floor
 
     @property
     def runtime(self) -> str:
@@ -157,7 +163,12 @@ class Segmenter:
         return probabilities
 
     def decode(
-        self, frame: Frame, probabilities: Tensor, *, groups: Iterable[Iterable[int]] = ()
+        self,
+        frame: Frame,
+        probabilities: Tensor,
+        *,
+        groups: Iterable[Iterable[int]] = (),
+        tracker: FloorTracker | None = None,
     ) -> Segmentation:
         """Turn a frame's probabilities into labels of the frame's size. This needs no lane.
 
@@ -165,6 +176,7 @@ class Segmenter:
             frame: The frame that `probabilities` belong to.
             probabilities: Rows x columns x classes, on a grid of any size. They are not changed.
             groups: As in a call.
+            tracker: This camera's memory of the floor. Without one, only this frame counts.
         """
         if probabilities.shape[2:] != (len(self.classes),) or not probabilities.numel():
             raise InputError(
@@ -177,7 +189,8 @@ class Segmenter:
             return Segmentation(labels, np.zeros_like(labels), self.classes, (BLANK,))
         with _explaining_gpu_memory():
             probabilities = probabilities.to(self._tensor_device, torch.float32)
-            labels, confidence = self._decoding(probabilities, merging, frame.size)
+            ground = find_ground(frame, probabilities, self._floors, tracker or FloorTracker())
+            labels, confidence = self._decoding(probabilities, merging, frame.size, ground)
         stage_ended("full-size labels")
         return Segmentation(labels, confidence, self.classes)
 

@@ -14,8 +14,11 @@ from torch import Tensor
 
 from rgbd_seg_ros.core.frames import Frame
 from rgbd_seg_ros.core.intrinsics import Intrinsics
+from rgbd_seg_ros.geometry.floor_tracker import FloorTracker
 from rgbd_seg_ros.geometry.pinhole import Size
+from rgbd_seg_ros.geometry.poses import pose_from
 from rgbd_seg_ros.inference.decoding import Decoding, Merging, plain_decoding, tuned_decoding
+from rgbd_seg_ros.inference.floor import find_ground
 from rgbd_seg_ros.inference.resources import limit_threads, precisions, suits_int8_kernel, trim_heap
 from rgbd_seg_ros.inference.runtimes.base import Builders, Runtime
 from rgbd_seg_ros.inference.runtimes.graph import model_entry
@@ -146,7 +149,13 @@ def runtime_check(reference: Callable[[Frame], Tensor], cells: Size) -> Callable
 def choose_decoding(device: torch.device) -> Decoding:
     def check(decoding: Decoding) -> None:
         merging = Merging(np.arange(4), np.array([0, 10, 20, 30], np.uint8))
-        arguments = torch.eye(4, device=device).view(2, 2, 4), merging, (6, 6)
+        values = 0.6 * torch.eye(4, device=device) + 0.04 * torch.arange(1, 5, device=device)
+        values, down = values.view(2, 2, 4), pose_from((0, 0, 3, 1, 0, 0, 0))
+        table = Frame(
+            np.zeros((6, 6, 3), np.uint8), np.ones((6, 6)), Intrinsics(6, 6, 3, 3), mount=down
+        )
+        ground = find_ground(table, values, merging.sums == 0, FloorTracker())
+        arguments = values, merging, table.size, ground
         if abs(decoding(*arguments).astype(int) - plain_decoding(*arguments)).max() > 1:
             raise ValueError("it disagrees with the plain path")
 
