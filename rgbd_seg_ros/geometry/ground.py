@@ -158,7 +158,7 @@ def survey_ground(
 ) -> Array:
     """Three float32 maps of the cells, from which the work on pixels starts.
 
-    1. The camera's height above the ground, which ramps raise.
+    1. The camera's height above the ground, which rugs and ramps raise.
     2. How far beyond the margin a pixel may stand if it is out of reach and the network is sure.
        Depth bends in the distance, and is made up where a driver has filled its holes. But it
        does not make up level surfaces.
@@ -166,9 +166,13 @@ def survey_ground(
     """
     heights, gentle = _slopes(samples[0], *floor.plane, floor.tilt)
     depths = 1 / samples[0, ..., 2].astype(np.float32)
-    excess = heights - floor.offset - np.maximum(RUG, floor.tilt * depths)
+    margins = np.maximum(RUG, floor.tilt * depths)
+    # On a rug, noise starts from the rug's top.
+    rugs = cv2.medianBlur(np.where(heights < margins, np.minimum(heights, RUG), 0), 5)
+    offsets = floor.offset + np.fmax(0, rugs + (floor.tilt - _LENS) * depths - margins)
+    excess = heights - offsets - margins
     maps = np.empty((3, *GRID), np.float32)
-    maps[0] = floor.plane.distance - floor.offset
+    maps[0] = floor.plane.distance - offsets
     drivable = gentle.view(bool) & (likelihood > _LIKELY)
     if (drivable & (excess > _LEAST_CLIMB)).any():
         large = (each for each in surfaces if each.size >= 2 * GLIMPSE)

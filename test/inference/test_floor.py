@@ -120,6 +120,11 @@ def test_a_low_box_and_thin_legs_are_not_floor_but_a_rug_is(noise, distance):
         assert view.status == (FloorSource.DEPTH, pytest.approx(0.3, abs=0.01), False)
 
 
+def test_a_noisy_camera_sees_few_specks_on_a_rug():
+    view = View([GROUND, block((1.2, 2.2), (-1, 0.2), 0.012)], camera_at(0.3), 0.01)
+    assert min(view.floor_shares()[:2]) > 99.5
+
+
 @noises
 @pytest.mark.parametrize(
     ("height", "start", "slope", "rise"),
