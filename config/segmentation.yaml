@@ -13,6 +13,9 @@
     # The most CPU threads that the model may use. With 0, it chooses.
     threads: 0
 
+    # Take the label floor from what depth shows to stand above the floor.
+    floor: true
+
     # The camera: auto, a driver's name, or the start of the camera's topic names.
     camera: auto
 

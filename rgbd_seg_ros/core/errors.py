@@ -57,6 +57,7 @@ class FaultKind(Enum):
     NO_DEPTH = auto()
     ZERO_STAMPS = auto()
     BLANK_PICTURE = auto()
+    MAYBE_TURNED = auto()
     BAD_TF = auto()
     FAILED_CALLBACK = auto()
 

@@ -10,6 +10,7 @@ import numpy as np
 from rgbd_seg_ros.core.errors import DataError
 from rgbd_seg_ros.core.frames import Pose, depth_at
 from rgbd_seg_ros.core.intrinsics import Intrinsics
+from rgbd_seg_ros.evaluation.floor_in_air import count_floor_in_air
 from rgbd_seg_ros.geometry.lens import pixel_rays
 from rgbd_seg_ros.pipeline.result import Result
 from rgbd_seg_ros.replay.source import StoredFrame
@@ -66,6 +67,7 @@ class FlipScorer:
         if rendered.frame.pose is None:
             self._last = None
             return
+        self._add("FloorInAir", *count_floor_in_air(rendered.segmentation, rendered.frame))
         if self._last:
             self._add("Flips", *count_flips(self._last, rendered))
         self._last = rendered

@@ -4,19 +4,18 @@ import logging
 import math
 from collections.abc import Callable
 from dataclasses import replace
-from typing import TYPE_CHECKING
 
 import cv2
 import numpy as np
+from torch import Tensor
 
+from rgbd_seg_ros.core.errors import Fault, FaultKind, Setting
 from rgbd_seg_ros.core.frames import Frame, depth_at
 from rgbd_seg_ros.geometry.turning import turn_frame
 from rgbd_seg_ros.inference.blank_pictures import is_blank
+from rgbd_seg_ros.models.orientation import orientation_cues, trained_orientation_network
 from rgbd_seg_ros.system.image_files import thumbnail
 from rgbd_seg_ros.system.jit import Array
-
-if TYPE_CHECKING:
-    from torch import Tensor
 
 _logger = logging.getLogger(__name__)
 
@@ -25,9 +24,9 @@ _TOPS = np.array([(0, -1), (-1, 0), (0, 1), (1, 0)])  # The side that each turn 
 _KEPT_DEGREES = 55  # Past 45, so that a camera that sways about the diagonal keeps its turn.
 _LEAST_RISE = 0.25  # A camera that looks straight down has no up.
 
-# A turn's log-odds. These were fitted on NYUDv2's training frames and on other cameras.
-_CERTAINTY_WEIGHT, _FACING_UP_WEIGHT, _FACING_DOWN_WEIGHT = 40.0, 8.0, -3.0
-_DECISIVE, _LEAST_MEAN_LEAD = 3.0, 1.5
+# A turn's log-odds. These were chosen on held-out training frames and on other cameras.
+_CERTAINTY_WEIGHT, _FACING_UP_WEIGHT, _FACING_DOWN_WEIGHT = 20.0, 4.0, -1.5
+_SUSPECT, _DECISIVE, _SETTLED = 2.0, 5.5, 15.0
 _MOST_TRIALS = 24
 _NEW_VIEW_LEVELS = 10
 _DEPTH_CELLS_ACROSS = 80
@@ -45,7 +44,7 @@ class Upright:
         source: Where it came from: "the setting", "TF", "the picture", or "" while it is unknown.
     """
 
-    def __init__(self, rotation: int | str, predict: Callable[[Frame], "Tensor"]) -> None:
+    def __init__(self, rotation: int | str, predict: Callable[[Frame], Tensor]) -> None:
         self.degrees, self.source = (
             (0, "") if isinstance(rotation, str) else (rotation, "the setting")
         )
@@ -57,7 +56,7 @@ class Upright:
         placed = frame.pose if frame.mount is None else frame.mount
         if self.source != "the setting" and placed is not None:
             self._follow_tf(placed[2, :2])
-        elif not self.source and self._is_worth_a_trial(frame):
+        elif self.source in ("", "the picture") and self._is_worth_a_trial(frame):
             self._weigh(frame)
         return self.degrees
 
@@ -69,7 +68,7 @@ class Upright:
 
     def _is_worth_a_trial(self, frame: Frame) -> bool:
         """A trial costs four passes, so they grow rarer, and the same view never counts twice."""
-        if self._trials >= _MOST_TRIALS:
+        if self._trials >= _MOST_TRIALS or self._best()[1] >= _SETTLED:
             return False
         view = thumbnail(frame.color[::4, ::4])
         if self._last_trial:
@@ -83,11 +82,30 @@ class Upright:
     def _weigh(self, frame: Frame) -> None:
         self._evidence += evidence_of(frame, self._predict)
         self._trials += 1
-        second, best = np.argsort(self._evidence)[-2:]
-        lead = self._evidence[best] - self._evidence[second]
+        degrees, lead = self._best()
         # Views of one room are far from independent, so many weak leads do not make a strong one.
-        if lead >= max(_DECISIVE * math.sqrt(self._trials), _LEAST_MEAN_LEAD * self._trials):
-            self._decide(TURNS[best], "the picture")
+        if lead >= _DECISIVE * math.sqrt(self._trials):
+            self._decide(degrees, "the picture")
+
+    def _best(self) -> tuple[int, float]:
+        second, best = np.argsort(self._evidence, kind="stable")[-2:]
+        return TURNS[best], self._evidence[best] - self._evidence[second]
+
+    @property
+    def faults(self) -> tuple[Fault, ...]:
+        degrees, lead = self._best()
+        if self.source or not degrees or lead < _SUSPECT:
+            return ()
+        text = "The camera may not be upright, but its frames leave doubt. Publish its mount in TF"
+        return (
+            Fault(
+                FaultKind.MAYBE_TURNED,
+                text,
+                ", or set ",
+                Setting("rotation"),
+                f", perhaps to {degrees}.",
+            ),
+        )
 
     def _decide(self, degrees: int, source: str) -> None:
         if degrees != self.degrees:
@@ -97,8 +115,10 @@ class Upright:
         self.degrees, self.source = degrees, source
 
 
-def evidence_of(frame: Frame, predict: Callable[[Frame], "Tensor"]) -> Array:
-    """For each of `TURNS`. The network is surest upright, and floors and tables face up."""
+def evidence_of(frame: Frame, predict: Callable[[Frame], Tensor]) -> Array:
+    """For each of `TURNS`. A small network judges colour and normals, the model is surest when it
+    is upright, and floors and tables face up. Each alone is wrong now and then.
+    """
     certainty = []
     for degrees in TURNS:
         probabilities = predict(_stretched(turn_frame(_square(frame), degrees), frame.size))[
@@ -108,7 +128,8 @@ def evidence_of(frame: Frame, predict: Callable[[Frame], "Tensor"]) -> Array:
         certainty.append(-float(entropy) / math.log(max(probabilities.shape[2], 2)))
     facing = np.sqrt(_shares_facing_each_top(frame))
     planes = _FACING_UP_WEIGHT * facing + _FACING_DOWN_WEIGHT * np.roll(facing, 2)
-    return np.asarray(_CERTAINTY_WEIGHT * np.array(certainty) + planes)
+    judged = trained_orientation_network()(orientation_cues(frame)[None])[0].numpy()
+    return np.asarray(judged + _CERTAINTY_WEIGHT * np.array(certainty) + planes)
 
 
 def _square(frame: Frame) -> Frame:

@@ -3,11 +3,11 @@
 from dataclasses import replace
 from typing import TYPE_CHECKING, NamedTuple
 
-from rgbd_seg_ros.core.errors import InputError, Setting
+from rgbd_seg_ros.core.errors import Fault, FaultKind, InputError, Setting
 from rgbd_seg_ros.core.frames import Frame, check_frame
+from rgbd_seg_ros.geometry.floor_tracker import FloorSource, FloorTracker
 from rgbd_seg_ros.geometry.turning import turn_frame, turn_image
 from rgbd_seg_ros.outputs.label_filter import LabelFilter
-from rgbd_seg_ros.outputs.upright import Upright
 from rgbd_seg_ros.pipeline.result import Result
 from rgbd_seg_ros.pipeline.settings import ModelSettings, PipelineSettings, is_live
 
@@ -15,6 +15,15 @@ if TYPE_CHECKING:
     from torch import Tensor
 
     from rgbd_seg_ros.inference.segmenter import Segmenter
+
+
+_WRONG_MOUNT = Fault(
+    FaultKind.BAD_TF,
+    "Depth shows the floor where the camera's mount in TF allows none, so the mount is ignored for "
+    "the floor. Check TF, and ",
+    Setting("base_frame"),
+    ".",
+)
 
 
 class Turned(NamedTuple):
@@ -57,20 +66,29 @@ class Pipeline:
 
     def reset(self) -> None:
         """Forget all earlier frames, as for another camera."""
-        from rgbd_seg_ros.outputs.steadiness import Steadier  # It imports torch, which is slow.
+        # These import torch, which a wrong setting should not wait for.
+        from rgbd_seg_ros.outputs.steadiness import Steadier
+        from rgbd_seg_ros.outputs.upright import Upright
 
         self._upright = Upright(self.settings.rotation, self.segmenter.probabilities)
+        self._floor = FloorTracker()
         self._steadier = Steadier()
 
     def status(self) -> dict[str, str]:
         """What the steps know of the camera now, for people to read."""
         degrees, source = self._upright.degrees, self._upright.source
-        return {"rotation": f"{degrees}, from {source}" if source else "0, unconfirmed"}
+        floor, height, _ = self._floor.status
+        return {
+            "rotation": f"{degrees}, from {source}" if source else "0, unconfirmed",
+            "floor": floor.value,
+            "camera height (m)": "" if height is None else f"{height:.2f}",
+        }
 
     def turn(self, frame: Frame) -> Turned:
         """The first part of a call, for one frame at a time and in order."""
         check_frame(frame)
         degrees = self._upright(frame)
+        frame = replace(frame, faults=frame.faults + self._upright.faults)
         return Turned(frame, turn_frame(frame, degrees), degrees)
 
     def predict(self, turned: Turned) -> tuple[Turned, "Tensor"]:
@@ -82,7 +100,11 @@ class Pipeline:
         (original, frame, degrees), probabilities = prediction
         if self.settings.steady:
             probabilities = self._steadier.carry(frame, probabilities)
-        result = self.segmenter.decode(frame, probabilities, groups=self.label_filter.groups)
+        result = self.segmenter.decode(
+            frame, probabilities, groups=self.label_filter.groups, tracker=self._floor
+        )
+        if self._floor.status.conflict and self._floor.status.source is FloorSource.DEPTH:
+            result = replace(result, faults=(*result.faults, _WRONG_MOUNT))
         labels, confidence = (turn_image(x, -degrees) for x in (result.labels, result.confidence))
         result = self.label_filter(replace(result, labels=labels, confidence=confidence))
         return Result(original, result, self.label_filter, original.faults + result.faults, degrees)
@@ -105,5 +127,11 @@ def load_segmenter(
 
     threads = settings.threads or None
     return Segmenter(
-        settings.model, settings.detail, settings.device, threads=threads, lanes=lanes, tuned=tuned
+        settings.model,
+        settings.detail,
+        settings.device,
+        threads=threads,
+        lanes=lanes,
+        tuned=tuned,
+        floor=settings.floor,
     )

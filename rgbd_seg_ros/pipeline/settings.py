@@ -66,6 +66,9 @@ class ModelSettings(Settings):
     threads: int = _setting(
         0, "The most CPU threads that the model may use. With 0, it chooses.", ge=0, le=1024
     )
+    floor: bool = _setting(
+        True, "Take the label floor from what depth shows to stand above the floor."
+    )
 
 
 class CameraSettings(Settings):

@@ -57,4 +57,6 @@ def test_eval_counts_few_flips_on_real_videos(sample_data, tmp_path, video, scal
     folder = sample_data / "videos" / video
     command = [sys.executable, "-m", "rgbd_seg_ros", "eval", folder, "--depth-scale", str(scale)]
     subprocess.run([*command, "--json", tmp_path / "scores"], check=True)
-    assert 1 < json.loads((tmp_path / "scores").read_text())["scores"]["Flips"] < most
+    scores = json.loads((tmp_path / "scores").read_text())["scores"]
+    assert 1 < scores["Flips"] < most
+    assert video == "desk" or scores["FloorInAir"] < 0.3  # The poses of desk tilt its floor.

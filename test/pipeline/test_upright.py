@@ -4,12 +4,15 @@ import numpy as np
 import pytest
 
 from rgbd_seg_ros import Pipeline
+from rgbd_seg_ros.core.errors import FaultKind
 from rgbd_seg_ros.evaluation.alterations import rolled
 from rgbd_seg_ros.geometry.turning import turn_image
+from rgbd_seg_ros.models.orientation import orientation_cues
 from rgbd_seg_ros.outputs.upright import TURNS, Upright
 from rgbd_seg_ros.pipeline.settings import InputSettings
 from rgbd_seg_ros.replay.image_source import ImageSource
-from rgbd_seg_ros.sim.room import mount_pose
+from rgbd_seg_ros.sim.room import mount_pose, render_room
+from rgbd_seg_ros.training.orientation import train_orientation
 
 
 @pytest.mark.parametrize("degrees", TURNS[1:])
@@ -52,8 +55,31 @@ def test_a_decision_holds_and_a_still_view_is_tried_once(segmenter, room):
     plain = replace(room, color=wall, depth=np.full(room.size, 2.0))
     assert [upright(plain) for _ in range(3)] == [0, 0, 0]
     assert (passes, upright.source) == ([room.size] * 4, "")
-    assert [upright(rolled(room, degrees)) for degrees in (180, 0, 90)] == [180] * 3
-    assert len(passes) == 8
+    views = [rolled(render_room(phase=phase), 180) for phase in (0, 0.2, 0.75)]
+    assert [upright(view) for view in views][1:] == [180, 180]
+    passes.clear()
+    assert (upright(room), passes) == (180, [])
+
+
+def test_a_doubt_is_a_fault_and_turns_nothing(room, monkeypatch):
+    monkeypatch.setattr(
+        "rgbd_seg_ros.outputs.upright.evidence_of", lambda *_: np.array([0, 4, 0, 0])
+    )
+    upright = Upright("auto", predict=None)
+    assert upright(room) == 0
+    assert "set rotation, perhaps to 90" in str(*upright.faults)
+
+
+def test_the_orientation_network_learns_and_follows_a_turn(room):
+    network = train_orientation([room], steps=30)
+    logits = [network(orientation_cues(rolled(room, degrees))[None])[0] for degrees in TURNS]
+    assert [int(each.argmax()) for each in logits] == [0, 1, 2, 3]
+
+
+def test_a_mount_that_depth_contradicts_is_a_fault_and_the_floor_stays(segmenter, room):
+    result = Pipeline(segmenter)(replace(room, mount=mount_pose(height=2.4)))
+    assert [fault.kind for fault in result.faults] == [FaultKind.BAD_TF]
+    assert (result.labels[room.labels == 2] == 2).mean() > 0.8
 
 
 @pytest.mark.parametrize(
