@@ -14,7 +14,8 @@ UNLABELLED = 255
 BACKGROUND = "background"
 """The class of all that a user left unpainted."""
 
-SURFACES = ("wall", "floor", "floor mat", "ceiling")
+FLOORS = ("floor", "floor mat")
+SURFACES = ("wall", *FLOORS, "ceiling")
 """The classes that bound a room, and are no objects."""
 
 Color = tuple[int, int, int]

@@ -8,7 +8,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from rgbd_seg_ros.core.classes import ClassTable, name_key
+from rgbd_seg_ros.core.classes import FLOORS, ClassTable, name_key
 from rgbd_seg_ros.core.frames import Frame, depth_at
 from rgbd_seg_ros.core.intrinsics import Intrinsics
 from rgbd_seg_ros.geometry.floor_tracker import FloorTracker
@@ -25,7 +25,7 @@ TINY = 1e-20
 
 def floor_channels(classes: ClassTable) -> Array:
     """Whether each class is one to drive on."""
-    return np.array([name_key(name) in ("floor", "floor mat") for name in classes.names])
+    return np.array([name_key(name) in FLOORS for name in classes.names])
 
 
 class Ground(NamedTuple):

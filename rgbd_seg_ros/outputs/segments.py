@@ -1,22 +1,24 @@
-"""Regions of touching pixels of one class, with their place in the image and in space."""
+"""A frame's objects and surfaces, with their place in the image and in space."""
 
 import math
 from dataclasses import dataclass
 
 import numpy as np
 
-from rgbd_seg_ros.core.classes import SURFACES, UNLABELLED, SemanticClass, name_key
+from rgbd_seg_ros.core.classes import UNLABELLED, SemanticClass
 from rgbd_seg_ros.core.frames import Frame, Segmentation, depth_at
 from rgbd_seg_ros.geometry.lens import pixel_rays
 from rgbd_seg_ros.geometry.poses import BODY_FROM_OPTICAL
+from rgbd_seg_ros.outputs.objects.detection import detect
+from rgbd_seg_ros.outputs.objects.gravity import find_floor, find_up, levelling, picture_up, told_up
+from rgbd_seg_ros.outputs.objects.grid import NOBODY, STRAY, grid_of, owners_of_pixels
+from rgbd_seg_ros.outputs.objects.kinds import habits_of
+from rgbd_seg_ros.outputs.objects.pieces import SMALLEST_SHARE
 from rgbd_seg_ros.system.jit import Array, kernel
 
-SMALLEST_SHARE = 0.001
-"""Of the frame. Smaller regions are specks, and this also caps their number."""
 _MOST_POINTS = 2000
-# A label's edge spills onto what lies behind it, so the outermost points do not count.
-_EDGE_SHARE = 0.05
-_FAR_REACH, _FAR_MARGIN_METRES = 1.5, 0.1
+_EDGE_SHARE = 0.03  # The outermost points are noise, or what is left of a label's spill.
+_FIRST_OBJECT = 256
 
 Vector = tuple[float, float, float]
 
@@ -53,9 +55,31 @@ def _sample(
     return total, points[:, :count]
 
 
-def find_segments(frame: Frame, result: Segmentation) -> list[Segment]:
-    """Largest first."""
-    runs = find_runs(np.ascontiguousarray(result.labels))
+def _keys(frame: Frame, result: Segmentation, rotation: int) -> tuple[Array, list[int]]:
+    """Each pixel's object, from `_FIRST_OBJECT` on, or else its label. And each key's label."""
+    grid, keys = grid_of(frame, result), result.labels.astype(np.int16)
+    up, floor = told_up(frame), find_floor(grid, result.classes)
+    if up is None:
+        up = floor.normal if floor else find_up(grid, picture_up(rotation))
+    level = -floor.distance if floor and floor.normal @ up > 0.999 else None
+    objects, owners = detect(grid, habits_of(result.classes), levelling(up), level)
+    owners = owners_of_pixels(frame, result.labels, grid, owners, owners.size)
+    np.copyto(keys, owners + _FIRST_OBJECT, where=owners > NOBODY)
+    np.copyto(keys, UNLABELLED, where=owners == STRAY)
+    return keys, [*range(_FIRST_OBJECT), *(each.label for each in objects)]
+
+
+def find_segments(frame: Frame, result: Segmentation, rotation: int = 0) -> list[Segment]:
+    """One for each object, and for each region of a surface or without depth. Largest first.
+
+    `rotation` is the clockwise turn that makes the picture upright.
+    """
+    keys, labels = _keys(frame, result, rotation)
+    runs = find_runs(keys)
+    run_keys = keys[runs[:, ROW], runs[:, START]]
+    runs[:, REGION] = np.where(
+        run_keys < _FIRST_OBJECT, runs[:, REGION], run_keys + np.array([len(runs)])
+    )
     runs = runs[np.argsort(runs[:, REGION], kind="stable")]
     firsts = np.flatnonzero(np.diff(runs[:, REGION], prepend=-1))
     areas = np.add.reduceat(runs[:, STOP] - runs[:, START], firsts)
@@ -65,12 +89,12 @@ def find_segments(frame: Frame, result: Segmentation) -> list[Segment]:
     segments, axes = [], BODY_FROM_OPTICAL[:3, :3] if frame.body_axes else np.eye(3)
     for first, last, area in spans.tolist():
         region = runs[first:last]
-        if (label := result.labels[region[0, ROW], region[0, START]]) == UNLABELLED:
+        if (label := labels[keys[region[0, ROW], region[0, START]]]) == UNLABELLED:
             continue
         stride = math.ceil(math.sqrt(area / _MOST_POINTS))
         certainty, points = _sample(region, stride, result.confidence, depth, rays)
         kind = result.classes.entries[result.classes.channels[label]]
-        low, high = _bounds(points, compact=name_key(kind.name) not in SURFACES)
+        low, high = _bounds(points)
         middle = (low + high) / 2
         center, extent, near_side = np.array([middle, high - low, (*middle[:2], low[2])]) @ axes.T
         left, top = int(region[:, START].min()), int(region[0, ROW])
@@ -86,13 +110,9 @@ def find_segments(frame: Frame, result: Segmentation) -> list[Segment]:
     return sorted(segments, key=lambda segment: -segment.area)
 
 
-def _bounds(points: Array, compact: bool) -> tuple[Array, Array]:
+def _bounds(points: Array) -> tuple[Array, Array]:
     if not points.size:
         return np.full(3, np.nan), np.full(3, np.nan)
-    if compact:  # What spills lies behind, so the nearer half tells how deep the thing itself is.
-        ranges = np.sort(points[2])
-        near, median = ranges[int(_EDGE_SHARE * len(ranges))], ranges[len(ranges) // 2]
-        points = points[:, points[2] <= median + _FAR_REACH * (median - near) + _FAR_MARGIN_METRES]
     points.sort()
     skipped = int(_EDGE_SHARE * points.shape[1])
     return points[:, skipped], points[:, -1 - skipped]

@@ -32,7 +32,8 @@ class Scene(NamedTuple):
     shadows: Shadows
 
 
-def build_scene(boxes: Sequence[Box], lights: tuple[Light, Light]) -> Scene:
+def build_scene(boxes: Sequence[Box], lights: tuple[Light, Light], texel: float = 0.06) -> Scene:
+    """`texel` is the grain of shadows, in metres. Coarse ones are quicker to build."""
     geometry = build_geometry(boxes)
     ids = dict(zip(NYUDV2_CLASSES.names, NYUDV2_CLASSES.ids, strict=True))
     materials = [box.material for box in boxes]
@@ -49,5 +50,5 @@ def build_scene(boxes: Sequence[Box], lights: tuple[Light, Light]) -> Scene:
         np.array(images, np.float32).reshape(-1, 3).clip(0) ** GAMMA,
         SIDE,
         np.array(lights, np.float64),
-        trace_shadows(geometry, lights),
+        trace_shadows(geometry, lights, texel),
     )

@@ -11,7 +11,6 @@ from rgbd_seg_ros.sim.tracing import MISS, Geometry, bulge, trace
 from rgbd_seg_ros.sim.vectors import add, divide, multiply, rotate, unit, vector
 from rgbd_seg_ros.system.jit import kernel
 
-_TEXEL_METRES = 0.06
 _AMBIENT_RAYS = 48
 _AMBIENT_REACH = 0.8
 _LIGHT_RAYS = 24
@@ -38,9 +37,9 @@ def face_axes(axis: int) -> tuple[int, int]:
     return (1 if axis == 0 else 0), (1 if axis == 2 else 2)
 
 
-def trace_shadows(geometry: Geometry, lights: tuple[Light, Light]) -> Shadows:
+def trace_shadows(geometry: Geometry, lights: tuple[Light, Light], texel: float) -> Shadows:
     half_sizes = geometry.shapes["core"] + geometry.shapes["radii"]
-    counts = np.ceil(2 * half_sizes / _TEXEL_METRES).astype(np.int64)
+    counts = np.ceil(2 * half_sizes / texel).astype(np.int64)
     sizes = counts[:, [face_axes(face // 2) for face in range(6)]]
     areas = sizes.prod(axis=2)
     firsts = areas.cumsum().reshape(areas.shape) - areas
