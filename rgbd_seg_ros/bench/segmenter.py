@@ -11,6 +11,7 @@ from rgbd_seg_ros.core.frames import Frame
 from rgbd_seg_ros.geometry.pinhole import Size
 from rgbd_seg_ros.inference.decoding import Decoding, plain_decoding, plan_merging, tuned_decoding
 from rgbd_seg_ros.inference.detail import cell_grid
+from rgbd_seg_ros.inference.edges import guide_images
 from rgbd_seg_ros.inference.runtimes.base import Builders, Runtime
 from rgbd_seg_ros.inference.runtimes.pytorch import plain_runtime
 from rgbd_seg_ros.inference.segmenter import Segmenter
@@ -52,7 +53,7 @@ def bench_segmenter(
     merging = plan_merging(segmenter.classes)
 
     def label(runtime: Runtime, decoding: Decoding) -> object:
-        return decoding(runtime(frame), merging, size, None)
+        return decoding(runtime(frame), merging, size, None, guide_images(frame, segmenter.guides))
 
     for name, build in others.items():
         decoding = plain_decoding if name == EAGER else tuned_decoding(device)

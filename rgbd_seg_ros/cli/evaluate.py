@@ -15,7 +15,10 @@ from rgbd_seg_ros.system.files import refuse_existing
 from rgbd_seg_ros.system.parallel import map_ahead
 
 if TYPE_CHECKING:
+    from rgbd_seg_ros.inference.segmenter import Segmenter
     from rgbd_seg_ros.pipeline.pipeline import Pipeline
+
+_GUIDES = {"both": ("color", "depth"), "color": ("color",), "depth": ("depth",), "none": ()}
 
 
 @with_settings("confidence_threshold", "class_groups", "mask_classes")
@@ -35,6 +38,9 @@ def evaluate(
     alter: Annotated[
         str, typer.Option(help="Change each frame first, as in no-depth or zoom.")
     ] = "none",
+    guides: Annotated[
+        str, typer.Option(help="What the labels' borders follow: both, color, depth or none.")
+    ] = "both",
 ) -> None:
     """Score a model's accuracy on a labelled bag, or its steadiness on a recording with poses."""
     from rgbd_seg_ros.bags.labelled import LabelledBag
@@ -43,10 +49,11 @@ def evaluate(
     from rgbd_seg_ros.evaluation.metrics import Scorer, check_same_classes, format_scores
     from rgbd_seg_ros.evaluation.multi_scale import MULTI_SCALE, label_at_scales
     from rgbd_seg_ros.evaluation.report import Gallery
-    from rgbd_seg_ros.pipeline.pipeline import Pipeline, load_segmenter
+    from rgbd_seg_ros.pipeline.pipeline import Pipeline
     from rgbd_seg_ros.system.schema import check_choice
 
     check_choice("--alter", alter, tuple(ALTERATIONS))
+    check_choice("--guides", guides, tuple(_GUIDES))
     if json and json == html:
         raise InputError(f"--json and --html are both {json}. Give each a path of its own.")
     for path in filter(None, (json, html)):
@@ -57,11 +64,11 @@ def evaluate(
             raise InputError(
                 f"--html, --multi-scale and --alter need true labels, which {bag} lacks."
             )
-        _score_recording(bag, inputs, model, labelling, tuned, json)
+        _score_recording(bag, inputs, model, labelling, tuned, guides, json)
         return
     if inputs != InputSettings():
         raise InputError(f"{bag} is a labelled bag, which takes no input options. Leave them out.")
-    frames, segmenter = LabelledBag(bag), load_segmenter(model, None if tuned else 1, tuned=tuned)
+    frames, segmenter = LabelledBag(bag), _load(model, tuned, guides)
     check_same_classes(segmenter.classes, frames.classes, model.model)
     altered = map(ALTERATIONS[alter], frames)
     results: Iterable[tuple[Any, Segmentation]] = (
@@ -76,7 +83,7 @@ def evaluate(
     )
     scorer, gallery = Scorer(frames.classes), Gallery()
     for number, (frame, result) in enumerate(track(results, "Scoring", len(frames)), start=1):
-        scorer.add(frame.labels, result)
+        scorer.add(frame, result)
         gallery.add(number, frame, result)
 
     names = {
@@ -85,6 +92,7 @@ def evaluate(
         "runtime": segmenter.runtime,
     }
     settings = {"detail": segmenter.detail, "alter": alter, "multi_scale": multi_scale}
+    settings["guides"] = [] if multi_scale else list(segmenter.guides)
     summary = report.summary(names | settings | {"frames": len(frames)}, scorer, gallery)
     _print_classes(summary["classes"])
     typer.echo(f"\n{model.model}, {segmenter.detail}, {segmenter.runtime}, {len(frames)} frames")
@@ -94,6 +102,14 @@ def evaluate(
         report.write_json(json, summary)
     if html:
         report.write_html(html, summary, gallery)
+
+
+def _load(model: ModelSettings, tuned: bool, guides: str) -> "Segmenter":
+    from rgbd_seg_ros.pipeline.pipeline import load_segmenter
+
+    segmenter = load_segmenter(model, None if tuned else 1, tuned=tuned)
+    segmenter.guides = tuple(each for each in segmenter.guides if each in _GUIDES[guides])
+    return segmenter
 
 
 def _has_labels(path: Path) -> bool:
@@ -123,20 +139,19 @@ def _score_recording(
     model: ModelSettings,
     labelling: PipelineSettings,
     tuned: bool,
+    guides: str,
     json: Path | None,
 ) -> None:
     from rgbd_seg_ros.evaluation.flips import FlipScorer
     from rgbd_seg_ros.evaluation.metrics import format_scores
     from rgbd_seg_ros.evaluation.report import write_json
-    from rgbd_seg_ros.pipeline.pipeline import Pipeline, load_segmenter
+    from rgbd_seg_ros.pipeline.pipeline import Pipeline
     from rgbd_seg_ros.replay.image_source import read_poses
     from rgbd_seg_ros.replay.run import Summary, label_frames, open_source
 
     scorer, summary = FlipScorer(read_poses(path)), Summary(as_option)
     with open_source(path, inputs, track) as frames:
-        pipeline = Pipeline(
-            load_segmenter(model, None if tuned else 1, tuned=tuned), **dict(labelling)
-        )
+        pipeline = Pipeline(_load(model, tuned, guides), **dict(labelling))
         label_frames(frames, range(len(frames)), pipeline, scorer, track, summary)
     typer.echo("\n".join([*summary.lines(), format_scores(scorer.scores())]))
     if json:

@@ -6,7 +6,8 @@ from numpy.typing import NDArray
 
 from rgbd_seg_ros.core.classes import UNLABELLED, ClassTable
 from rgbd_seg_ros.core.errors import DataError
-from rgbd_seg_ros.core.frames import Segmentation
+from rgbd_seg_ros.core.frames import LabelledFrame, Segmentation, depth_at
+from rgbd_seg_ros.evaluation.strays import surroundings
 from rgbd_seg_ros.inference.floor import floor_channels
 
 _NEIGHBOURHOOD = np.ones((9, 9), np.uint8)
@@ -79,16 +80,22 @@ class Scorer:
 
     def __init__(self, classes: ClassTable) -> None:
         self.matrix = ConfusionMatrix(classes)
-        self._edge_pixels = self._right_edge_pixels = 0
+        self._edge_pixels = self._right_edge_pixels = self._near_things = self._strays = 0
         self._by_confidence = np.zeros((2, 256), np.int64)  # Wrong pixels, then right ones.
 
-    def add(self, truth: NDArray[np.uint8], result: Segmentation) -> None:
+    def add(self, frame: LabelledFrame, result: Segmentation) -> None:
+        truth = frame.labels
         self.matrix.add(truth, result.labels)
         right, edges = truth == result.labels, near_edges(truth)
         self._edge_pixels += int(np.count_nonzero(edges))
         self._right_edge_pixels += int(np.count_nonzero(edges & right))
         pairs = (right.astype(np.uint16) << 8 | result.confidence)[truth != UNLABELLED]
         self._by_confidence += np.bincount(pairs, minlength=512).reshape(2, 256)
+        metres = depth_at(frame, frame.size)
+        for id_, near, behind in surroundings(truth, metres, self.matrix.classes):
+            labelled = result.labels == id_
+            self._near_things += int(np.count_nonzero(labelled & near))
+            self._strays += int(np.count_nonzero(labelled & behind))
 
     def robot_scores(self) -> dict[str, float]:
         """In percent. Those that these frames or classes leave undefined are left out."""
@@ -98,6 +105,7 @@ class Scorer:
         surplus = (pixels * np.arange(256) / 255 - right).reshape(_CONFIDENCE_BINS, -1).sum(1)
         shares = {
             "EdgeAcc": (self._right_edge_pixels, self._edge_pixels),
+            "Strays": (self._strays, self._near_things),
             "ObstacleAsFloor": (counts[~floor][:, floor].sum(), counts[~floor].sum() * floor.any()),
             "ECE": (abs(surplus).sum(), pixels.sum()),
         }

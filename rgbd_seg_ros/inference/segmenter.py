@@ -24,6 +24,7 @@ from rgbd_seg_ros.geometry.pinhole import Size
 from rgbd_seg_ros.inference.blank_pictures import BLANK, is_blank
 from rgbd_seg_ros.inference.decoding import plain_decoding, plan_merging
 from rgbd_seg_ros.inference.detail import cell_grid, parse_detail
+from rgbd_seg_ros.inference.edges import GUIDES, guide_images
 from rgbd_seg_ros.inference.floor import find_ground, floor_channels
 from rgbd_seg_ros.inference.resources import choose_device, share_threads
 from rgbd_seg_ros.inference.runtimes.base import Runtime
@@ -64,11 +65,13 @@ class Segmenter:
             that labels most frames a second.
         floor: Whether what stands above the ground loses the labels floor and floor mat, and takes
             its next likeliest class. It does nothing for a model that has neither class.
+        edges: If False, labels are only enlarged. Their borders do not follow colour and depth.
 
     Attributes:
         classes: The model's classes, in the order of its output channels.
         runtime_name: What ran the network for the last frame, such as "OpenVINO int8".
         device: Where it ran: "cpu" or "cuda:N".
+        guides: What borders follow: "color", "depth", both or nothing. It may be set.
 
     It is ready for 4:3 frames when made. The first frame of another aspect ratio takes longer.
 
@@ -88,8 +91,10 @@ class Segmenter:
         tuned: bool = True,
         lanes: int | None = 1,
         floor: bool = True,
+        edges: bool = True,
     ) -> None:
         self.detail, self._path = parse_detail(detail), find_model(model)
+        self.guides: tuple[str, ...] = GUIDES if edges else ()
         self._free_lanes: queue.SimpleQueue[Lane] = queue.SimpleQueue()
         self.classes: ClassTable
         target = torch.device("cpu") if is_onnx(self._path) else choose_device(device)
@@ -99,7 +104,7 @@ class Segmenter:
                 made = [self._onnx_lane(device if tuned else "cpu", threads)] * self.lanes
             else:
                 made = [self._network_lane(target, share, tuned) for _ in range(self.lanes)]
-            self._decoding = choose_decoding(target) if tuned else plain_decoding
+            self._decoding = choose_decoding(target, self.guides) if tuned else plain_decoding
         for lane in made:
             self._free_lanes.put(lane)
         self._tensor_device = target
@@ -190,7 +195,8 @@ class Segmenter:
         with _explaining_gpu_memory():
             probabilities = probabilities.to(self._tensor_device, torch.float32)
             ground = find_ground(frame, probabilities, self._floors, tracker or FloorTracker())
-            labels, confidence = self._decoding(probabilities, merging, frame.size, ground)
+            guides = guide_images(frame, self.guides)
+            labels, confidence = self._decoding(probabilities, merging, frame.size, ground, guides)
         stage_ended("full-size labels")
         return Segmentation(labels, confidence, self.classes)
 

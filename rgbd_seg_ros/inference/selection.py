@@ -18,6 +18,7 @@ from rgbd_seg_ros.geometry.floor_tracker import FloorTracker
 from rgbd_seg_ros.geometry.pinhole import Size
 from rgbd_seg_ros.geometry.poses import pose_from
 from rgbd_seg_ros.inference.decoding import Decoding, Merging, plain_decoding, tuned_decoding
+from rgbd_seg_ros.inference.edges import guide_images
 from rgbd_seg_ros.inference.floor import find_ground
 from rgbd_seg_ros.inference.resources import limit_threads, precisions, suits_int8_kernel, trim_heap
 from rgbd_seg_ros.inference.runtimes.base import Builders, Runtime
@@ -146,7 +147,7 @@ def runtime_check(reference: Callable[[Frame], Tensor], cells: Size) -> Callable
     return check
 
 
-def choose_decoding(device: torch.device) -> Decoding:
+def choose_decoding(device: torch.device, guides: tuple[str, ...]) -> Decoding:
     def check(decoding: Decoding) -> None:
         merging = Merging(np.arange(4), np.array([0, 10, 20, 30], np.uint8))
         values = 0.6 * torch.eye(4, device=device) + 0.04 * torch.arange(1, 5, device=device)
@@ -155,7 +156,7 @@ def choose_decoding(device: torch.device) -> Decoding:
             np.zeros((6, 6, 3), np.uint8), np.ones((6, 6)), Intrinsics(6, 6, 3, 3), mount=down
         )
         ground = find_ground(table, values, merging.sums == 0, FloorTracker())
-        arguments = values, merging, table.size, ground
+        arguments = values, merging, table.size, ground, guide_images(table, guides)
         if abs(decoding(*arguments).astype(int) - plain_decoding(*arguments)).max() > 1:
             raise ValueError("it disagrees with the plain path")
 

@@ -62,6 +62,10 @@ def test_eval_writes_json_and_a_page_in_which_names_stay_text(command, tmp_path)
 
     summary = json.loads(scores.read_text())
     assert summary["scores"]["mIoU"] == pytest.approx(mean_iou(printed), abs=0.01)
+    assert summary["guides"] == ["color", "depth"]
+    assert (
+        printed != command(*scoring, "--guides", "none") != command(*scoring, "--guides", "depth")
+    )
     assert (summary["frames"], summary["classes"][0]["name"]) == (3, name)
     assert np.sum(summary["confusion"]) == 3 * 48 * 64
     assert sorted(each["frame"] for each in summary["best"] + summary["worst"]) == [1, 2, 3]

@@ -31,7 +31,9 @@ def test_a_huge_frame_is_decoded_a_few_classes_at_a_time(monkeypatch):
 
 
 def test_certainty_is_255():
-    decoded = on_cpu(torch.tensor([[[0.0, 1]]]), Merging(np.arange(2), np.uint8([4, 9])), (1, 2))
+    decoded = on_cpu(
+        torch.tensor([[[0.0, 1]]]), Merging(np.arange(2), np.uint8([4, 9])), (1, 2), ()
+    )
     assert decoded.tolist() == [[[9, 9]], [[255, 255]]]
 
 

@@ -147,7 +147,7 @@ def test_cells_keep_the_budget_and_the_aspect_ratio(height, aspect, detail):
     assert columns / rows == pytest.approx(width / height, rel=0.03)
 
 
-MEAN_IOUS = {"dcanet-vitb": 50.7, "dcanet-vits": 51.2, "zacn-vits": 50.8}
+MEAN_IOUS = {"dcanet-vitb": 52.1, "dcanet-vits": 53.1, "zacn-vits": 53.3}
 
 
 @pytest.mark.parametrize("name", shipped_models())
