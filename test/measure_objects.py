@@ -105,21 +105,25 @@ def is_whole(frame, mask):
 
 
 def report_recording(steps):
-    """How far each piece of furniture moves from where it was first seen whole."""
-    tracker, centres = Tracker(), defaultdict(list)
+    """How far furniture moves from where it was first seen whole, by two meanings of whole.
+
+    A clear outline may still hide an object's depth, as when a sofa is seen from one end. So the
+    second is that the box has reached 80% of its final length, width and height.
+    """
+    tracker, paths = Tracker(), defaultdict(list)
     for frame, labels, pose in steps:
         tracking = tracker(frame, labels, pose)
         for each in tracking.objects:
-            if each.id in centres or is_whole(frame, tracking.instances == each.id):
-                centres[each.id].append((pose @ each.pose)[:3, 3])
+            clear = is_whole(frame, tracking.instances == each.id)
+            paths[each.id].append(((pose @ each.pose)[:3, 3], each.size, clear))
     print(dict(Counter(each.kind.name for each in tracker.known()).most_common()))
     for each in tracker.known():
-        if (
-            len(path := centres[each.id]) > 1
-            and habits_of(labels.classes).by_id[each.kind.id].bulky
-        ):
-            moved = np.linalg.norm(path - path[0], axis=1).max()
-            print(f"{each.kind.name} {each.id}: {moved:.2f} m in {len(path)} frames")
+        if len(paths[each.id]) > 2 and habits_of(labels.classes).by_id[each.kind.id].stands:
+            centres, sizes, clear = map(np.array, zip(*paths[each.id], strict=True))
+            grown = (np.sort(sizes) >= 0.8 * np.sort(each.size)).all(axis=1)
+            tails = (centres[np.cumsum(whole) > 0] for whole in (clear, grown))
+            moves = [np.linalg.norm(t - t[0], axis=1).max() if len(t) else np.nan for t in tails]
+            print("{} {}: clear {:.2f} m, grown {:.2f} m".format(each.kind.name, each.id, *moves))
 
 
 if __name__ == "__main__":

@@ -229,7 +229,7 @@ def test_tracks_are_limited_and_ids_wrap_around_those_in_use(monkeypatch):
     for n in range(8):
         there = pose_from((20 * n, 0, 0, 0, 0, 0, 1)) @ pose
         follower(replace(frame, depth=frame.depth + 5), blank, there)
-        for _ in range(3):
+        for _ in range(4):
             follower(frame, labels, there)
         known = [each.id for each in follower.known()]
         assert len(set(known) & set(range(1, 13))) == len(known) == min(3 * n + 3, 7)

@@ -17,6 +17,8 @@ class Habits(NamedTuple):
     """The usual width from above, in metres, of things that stand in rows and have one summit."""
     stands: float = 0.0
     """With its top under this height it stands on the floor, even where that is hidden."""
+    tall: float = 0.0
+    """With its top under this height, it is only legs or a seat of some other object."""
     deep: float = 0.0
     """The least depth from front to back, of which one view may show only the nearest face."""
     walks: bool = False
@@ -43,7 +45,8 @@ class HabitTable(NamedTuple):
 _HABITS = {
     ("person", "people", "human", "pedestrian"): Habits(0.25, 0.7, stands=2.1, walks=True),
     ("dog", "cat", "pet", "animal", "robot"): Habits(walks=True),
-    ("chair", "armchair", "office chair", "stool"): Habits(0.25, 0.75, stands=1.4, deep=0.45),
+    ("chair", "armchair", "office chair"): Habits(0.25, 0.75, stands=1.4, tall=0.55, deep=0.45),
+    ("stool",): Habits(0.25, 0.6, stands=1.0),
     ("sofa", "couch", "bed", "bathtub"): Habits(0.6, stands=1.6, deep=0.7),
     ("table", "desk", "coffee table", "dresser"): Habits(0.4, stands=1.4),
     ("refridgerator", "refrigerator"): Habits(0.4, stands=2.2, deep=0.5),

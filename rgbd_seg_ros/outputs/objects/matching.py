@@ -16,7 +16,8 @@ _MOSTLY = 0.7
 _MARGIN, _CLEAR_GAP = 0.08, 0.25  # Metres.
 _UNSURE, _SURE = 0.6, 0.7
 _STRIDE_METRES, _WALKING_SPEED, _FARTHEST_WALK = 0.5, 1.0, 3.0
-_OTHER_CLOTHES = 60.0  # A difference in mean colour that counts as much as the longest walk.
+# The differences in mean colour and in height that count as much as the longest walk.
+_OTHER_CLOTHES, _OTHER_HEIGHT = 60.0, 1.0
 
 
 class Look(NamedTuple):
@@ -70,7 +71,8 @@ def assign(looks: dict[Track, Look], detections: list[Detection], time: float) -
             track.count_apart(-1)
         same = [track for track in others if _have_grown_together(track, host)]
         merges += [(host, track) for track in same]
-        if others := [track for track in others if track.confirmed and track not in same]:
+        others = [track for track in others if track.confirmed and track not in same]
+        if others and not (host.habits.walks and seen.width < host.habits.width):
             del shares[host]
             shares.update(_divided(seen, [host, *others]))
     oldest_first = sorted(looks, key=lambda track: -track.sightings)
@@ -122,7 +124,9 @@ def _nearness(track: Track, look: Look, seen: Detection, time: float) -> float:
     gap = math.dist(track.expected(time), seen.centre[:2].tolist())
     if track.habits.walks or look.gone:
         reach = min(_STRIDE_METRES + _WALKING_SPEED * (time - track.time), _FARTHEST_WALK)
-        cost = gap / reach + math.dist(track.color, seen.color) / _OTHER_CLOTHES
+        unlike = math.dist(track.color, seen.color) / _OTHER_CLOTHES
+        unlike += abs(track.outline[-1, 0] - seen.outline[-1, 0]) / _OTHER_HEIGHT
+        cost = gap / reach + math.tanh(unlike)  # A part of somebody looks unlike the whole.
         return 0 if gap > reach else 5 * (1.5 - cost) if track.habits.walks else 1 - cost
     if math.isfinite(track.habits.width):
         return 1 - gap if gap < 1 and _fit(seen, track) else 0
@@ -169,8 +173,14 @@ def is_part(part: Detection | Track, whole: Track) -> bool:
     """Whether it takes up the whole's place, and is not something that lies on it."""
     own, other, same = part.habits, whole.habits, part.label == whole.label
     gap = gap_between(part.outline, whole.outline)
-    if own.walks or other.walks or whole.doubted:
+    if whole.doubted:
         return False
+    if own.walks or other.walks:  # An arm or a leg.
+        heights = part.outline[-1].sum(), whole.outline[-1].sum()
+        limb = (
+            2 * heights[0] < heights[1] and part.outline[-1, 0] < whole.outline[-1, 0] - _CLEAR_GAP
+        )
+        return bool(same and limb and gap < _CLEAR_GAP)
     if same and math.isfinite(own.width):
         return gap < 2 and _fit(part, whole)
     if gap > 0 or span(part.outline) > span(whole.outline) + _MARGIN:
@@ -179,7 +189,9 @@ def is_part(part: Detection | Track, whole: Track) -> bool:
     if solid and (same or part.confidence < _UNSURE):
         return share_within(part.points, whole.outline, _MARGIN) > _MOSTLY
     renamed = isinstance(part, Track) and part.misses > 0 and 2 * part.width > whole.width
-    mistaken = own.bulky or renamed or (not other.bulky and part.confidence < _SURE)
+    if own.stands and math.isinf(own.width) and other.small:  # A desk under its clutter.
+        return False
+    mistaken = renamed or (own.bulky if other.bulky else part.confidence < _SURE)
     reach = whole.voxel + _MARGIN / 3
     return (same or mistaken) and _share_near(part.points, whole.points, reach) > _MOSTLY
 

@@ -12,7 +12,7 @@ from rgbd_seg_ros.system.jit import Array
 _SAMPLES = 500
 _FEWEST = 30
 _FEWEST_ACROSS = 32  # OpenCV's flow needs room for its pyramid.
-_GOOD_FIT, _BETTER_FIT = 0.85, 0.15
+_GOOD_FIT, _BETTER_FIT = 0.8, 0.15
 
 
 class Landmarks(NamedTuple):

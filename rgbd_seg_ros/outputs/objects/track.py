@@ -20,7 +20,7 @@ _REMNANT = 0.3
 _NEAR_FLOOR = 0.3  # Metres.
 _DOUBTING_MISSES, _MOST_MISSES = 5, 30
 _MOST_APART = 8
-_CONFIRMING_SIGHTINGS, _CONFIRMING_CONFIDENCE = 3, 1.5
+_CONFIRMING_SIGHTINGS, _CONFIRMING_CONFIDENCE, _CONFIRMING_SECONDS = 3, 1.5, 0.29
 _LOYALTY = 1.2  # The class held keeps a lead, so that a tie never flaps.
 _COASTING_SECONDS, _SMOOTHING_SECONDS = 1.5, 0.25
 _FASTEST = 3.0  # Metres a second.
@@ -42,7 +42,7 @@ class Track:
         self.time = self.travel = 0.0
         """The tracker's clock, and the length of the camera's path, at the last sighting."""
         self._trust = np.empty(0, np.int64)
-        self._points_seen = 0
+        self._born, self._points_seen = math.inf, 0
         self._votes = dict[int, float]()
         self._velocity, self._away = np.zeros(3), np.zeros(3)
         self._heading: float | None = None
@@ -50,7 +50,8 @@ class Track:
     @property
     def confirmed(self) -> bool:
         sure = self.sightings * self.confidence >= _CONFIRMING_CONFIDENCE
-        return sure and self.sightings >= _CONFIRMING_SIGHTINGS and not self.doubted
+        lasting = self.time - self._born >= _CONFIRMING_SECONDS
+        return sure and lasting and self.sightings >= _CONFIRMING_SIGHTINGS and not self.doubted
 
     @property
     def doubted(self) -> bool:
@@ -60,7 +61,12 @@ class Track:
     def is_gone(self) -> bool:
         """Most of it has been seen through, or its place has long had another label."""
         few = len(self.points) <= _REMNANT * self._points_seen
-        return few or self.misses > min(4 * self.sightings, _MOST_MISSES)
+        return few or (
+            self.misses > min(4 * self.sightings, _MOST_MISSES) and not self.habits.walks
+        )
+
+    def is_stump(self, floor: float | None) -> bool:
+        return floor is not None and 0 < self.outline[-1, 0] - floor < self.habits.tall
 
     def count_apart(self, change: int) -> None:
         self.apart = min(self.apart + change, _MOST_APART)
@@ -77,12 +83,14 @@ class Track:
     def miss(self, cells: Array) -> None:
         """Only points that are seen through lose trust, since a label may lapse for a while."""
         self.misses += int(2 * np.count_nonzero((cells >= 0) | (cells == EMPTY)) > len(cells))
-        self.weigh(np.minimum(cells, HIDDEN), np.zeros(0, bool))
+        if not (self.habits.walks and self.id):  # Somebody may just have stepped behind something.
+            self.weigh(np.minimum(cells, HIDDEN), np.zeros(0, bool))
 
     def see(self, parts: list[Detection], time: float, camera: Array, has_moved: bool) -> None:
         """Take in a sighting from the point `camera`. After a move, it alone tells the shape."""
         main, start, seconds = parts[0], centre_of(self.outline), time - self.time
         self._vote(main)
+        self._born = min(self._born, time)
         self._away = main.centre - camera
         self.color = self.color + (main.color - self.color) / min(self.sightings, 5)
         self.width += (main.width - self.width) * (0.3 if main.width > self.width else 0.05)
@@ -109,7 +117,7 @@ class Track:
         for label, votes in other._votes.items():
             self._votes[label] = self._votes.get(label, 0) + votes
         self.sightings, self.time = max(self.sightings, other.sightings), max(self.time, other.time)
-        self.misses = min(self.misses, other.misses)
+        self.misses, self._born = min(self.misses, other.misses), min(self._born, other._born)
         self._add(other.points, other._trust)
 
     def shift(self, transform: Pose) -> None:

@@ -94,7 +94,7 @@ class Tracker:
         """
         if frame.stamp < self._stamp:
             self._start()
-        self._time += (frame.stamp - self._stamp) / 1e9 if self._stamp else _UNSTAMPED_SECONDS
+        self._time += (frame.stamp - (self._stamp or frame.stamp)) / 1e9 or _UNSTAMPED_SECONDS
         self._stamp, self._classes = frame.stamp, segmentation.classes
         grid, world = grid_of(frame, segmentation), self._world
         if not grid.depth.any():
@@ -108,7 +108,8 @@ class Tracker:
         seen = self._update(grid, detections, owners, to_camera)
         for track, parts in seen.items():
             plain = track.confidence >= _SURE and len(parts[0].cells) > _LARGE * owners.size
-            if not track.id and (fresh or track.confirmed or (plain and _is_alone(track, seen))):
+            ready = fresh or track.confirmed or (plain and _is_alone(track, seen))
+            if ready and not (track.id or track.is_stump(world.floor)):
                 track.id = self._next_id()
         self._forget()
         shown = sorted((track for track in seen if track.id), key=lambda track: track.id)
@@ -118,8 +119,8 @@ class Tracker:
 
     def known(self) -> list[TrackedObject]:
         """The objects that have an id and are not in doubt, in view or not, in the world frame."""
-        confirmed = sorted((t for t in self._tracks if t.id and not t.doubted), key=lambda t: t.id)
-        return [self._describe(track, self._world.anchor) for track in confirmed]
+        sound = (t for t in self._tracks if t.id and not t.doubted)
+        return [self._describe(t, self._world.anchor) for t in sorted(sound, key=lambda t: t.id)]
 
     def _update(
         self, grid: Grid, detections: list[Detection], owners: Array, to_camera: Pose
@@ -141,8 +142,7 @@ class Tracker:
             track.see(parts, self._time, self._world.camera[:3, 3], has_moved)
             track.travel = self._world.travel
         for track, look in looks.items():
-            if not (track.habits.walks and track.confirmed):
-                track.miss(look.cells)
+            track.miss(look.cells)
         self._merge([*seen, *looks], merges, seen)
         return seen
 
