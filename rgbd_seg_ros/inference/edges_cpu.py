@@ -1,5 +1,7 @@
 """`edges.follow_edges` in Numba. The layers stay in torch, and `decoding_cpu` picks the labels."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -50,6 +52,18 @@ def _image(planes: Tensor) -> Array:
     return planes[0].permute(1, 2, 0).contiguous().numpy()
 
 
+@contextmanager
+def _on_one_thread() -> Iterator[None]:
+    """OpenMP's threads spin for each other. On busy cores, each layer would wait for a turn."""
+    threads = torch.get_num_threads()
+    torch.set_num_threads(1)
+    try:
+        yield
+    finally:
+        torch.set_num_threads(threads)
+
+
+@_on_one_thread()
 def spread_on_cpu(probabilities: Array, color: Array, metres: Array) -> tuple[Array, Cues]:
     """The work of `follow_edges` on cells. Probabilities and scores are hxwxC."""
     guide, planes = load_guide(torch.device("cpu")), on_usual_grid(_planes(probabilities))

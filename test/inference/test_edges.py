@@ -19,6 +19,7 @@ from rgbd_seg_ros.inference.decoding import (
     plan_merging,
     tuned_decoding,
 )
+from rgbd_seg_ros.inference.edge_guide import load_guide
 from rgbd_seg_ros.inference.edges import GUIDES, guide_images
 from rgbd_seg_ros.inference.segmenter import Segmenter
 from rgbd_seg_ros.sim.room import SIM_INTRINSICS, render_room
@@ -52,6 +53,14 @@ def test_the_kernels_give_the_reference_labels(grid, size, classes, seed):
     assert decoded.shape == (2, *size)
     # Rounding decides between classes that are equally likely.
     assert (abs(decoded.astype(int) - expected).max(0) > 1).mean() < 0.002
+
+
+def test_the_guide_runs_on_one_thread_and_gives_the_others_back():
+    before, during = torch.get_num_threads(), []
+    stem = load_guide(torch.device("cpu")).stem
+    with stem.register_forward_hook(lambda *_: during.append(torch.get_num_threads())):
+        on_cpu(*made_up((70, 70), (90, 100), 4))
+    assert (during, torch.get_num_threads()) == ([1], before)
 
 
 def test_a_huge_frame_is_decoded_a_part_at_a_time(monkeypatch):
