@@ -13,6 +13,9 @@
     # The most CPU threads that the model may use. With 0, it chooses.
     threads: 0
 
+    # Move the borders of labels onto the edges of colour and depth.
+    edges: true
+
     # Take the label floor from what depth shows to stand above the floor.
     floor: true
 
@@ -41,6 +44,9 @@
 
     # The robot's upright frame in TF. It tells how the camera is mounted.
     base_frame: base_link
+
+    # The TF frame of the objects. Empty is map, or else odom, or else the camera's.
+    target_frame: ""
 
     # The degrees by which the picture must be turned clockwise to be upright: 0, 90, 180 or 270.
     # With auto, TF tells, or else the first frames do. Outputs are never turned.

@@ -40,6 +40,8 @@ class DraftClasses:
 
 
 class DraftSink:
+    tracks = False
+
     def __init__(
         self, folder: Path, prefix: str, classes: DraftClasses, masks: MaskArchive
     ) -> None:

@@ -19,7 +19,16 @@ DEFINITIONS = {
     ),
     "rgbd_seg_ros/msg/SegmentArray": "std_msgs/Header header\nSegment[] segments",
 }
-_VISION_MSGS = {
+VISION_MSGS = {
+    "vision_msgs/msg/ObjectHypothesis": "string class_id\nfloat64 score",
+    "vision_msgs/msg/ObjectHypothesisWithPose": (
+        "ObjectHypothesis hypothesis\ngeometry_msgs/PoseWithCovariance pose"
+    ),
+    "vision_msgs/msg/BoundingBox3D": "geometry_msgs/Pose center\ngeometry_msgs/Vector3 size",
+    "vision_msgs/msg/Detection3D": (
+        "std_msgs/Header header\nObjectHypothesisWithPose[] results\nBoundingBox3D bbox\nstring id"
+    ),
+    "vision_msgs/msg/Detection3DArray": "std_msgs/Header header\nDetection3D[] detections",
     "vision_msgs/msg/VisionClass": "uint16 class_id\nstring class_name",
     "vision_msgs/msg/LabelInfo": (
         "std_msgs/Header header\nVisionClass[] class_map\nfloat32 threshold"
@@ -31,7 +40,7 @@ _VISION_MSGS = {
 def typestore() -> Typestore:
     """Humble's, the last release whose bags hold no definitions. Ours are the same in Jazzy."""
     store = get_typestore(Stores.ROS2_HUMBLE)
-    for typename, definition in (DEFINITIONS | _VISION_MSGS).items():
+    for typename, definition in (DEFINITIONS | VISION_MSGS).items():
         store.register(get_types_from_msg(definition, typename))
     return store
 

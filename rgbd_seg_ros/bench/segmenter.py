@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from functools import partial
 from importlib.util import find_spec
+from itertools import cycle
 
 import torch
 
@@ -17,6 +18,7 @@ from rgbd_seg_ros.inference.runtimes.pytorch import plain_runtime
 from rgbd_seg_ros.inference.segmenter import Segmenter
 from rgbd_seg_ros.inference.selection import tuned_runtimes
 from rgbd_seg_ros.models.pretrained import PRETRAINED
+from rgbd_seg_ros.pipeline.pipeline import Pipeline
 from rgbd_seg_ros.sim.room import SIM_INTRINSICS, render_room
 
 CALL = "Segmenter call"
@@ -34,10 +36,10 @@ def _yardstick(device: torch.device) -> Callable[[], object]:
     return lambda: encoder(color)
 
 
-def bench_frame(size: Size) -> Frame:
+def bench_frame(size: Size, phase: float = 0) -> Frame:
     """The simulated room, with depth in millimetres as cameras send it."""
     height, width = size
-    room = render_room(SIM_INTRINSICS.scaled(width / 640, height / 480), width, height)
+    room = render_room(SIM_INTRINSICS.scaled(width / 640, height / 480), width, height, phase)
     assert room.depth is not None
     return Frame(room.color, (room.depth * 1000).astype("uint16"), room.intrinsics)
 
@@ -55,6 +57,13 @@ def bench_segmenter(
     def label(runtime: Runtime, decoding: Decoding) -> object:
         return decoding(runtime(frame), merging, size, None, guide_images(frame, segmenter.guides))
 
+    # Two views of a camera that pans, with no stamps and no TF.
+    pipeline, views = Pipeline(segmenter), cycle([frame, bench_frame(size, phase=0.005)])
+    jobs["Pipeline, on a moving camera"] = lambda: pipeline(next(views))
+    enlarge, unguided = tuned_decoding(device), guide_images(frame, ())
+    jobs["The call without the edge and floor steps"] = lambda: enlarge(
+        segmenter.probabilities(frame).to(device), merging, size, None, unguided
+    )
     for name, build in others.items():
         decoding = plain_decoding if name == EAGER else tuned_decoding(device)
         jobs[name] = partial(label, build(), decoding)

@@ -2,13 +2,11 @@
 
 from typing import NamedTuple
 
-from rgbd_seg_ros.camera.transforms import Transforms
+from rgbd_seg_ros.camera.transforms import MAP, ODOM, Transforms, frame_name
 from rgbd_seg_ros.core.errors import Fault, FaultKind, Setting
-from rgbd_seg_ros.core.frames import Pose
+from rgbd_seg_ros.core.frames import NamedPose, Pose
 from rgbd_seg_ros.geometry.poses import BODY_FROM_OPTICAL
 from rgbd_seg_ros.pipeline.settings import AUTO, CameraSettings
-
-_FIXED_FRAMES = ("odom", "map")  # odom comes first, since it never jumps.
 
 
 class Placement(NamedTuple):
@@ -16,6 +14,8 @@ class Placement(NamedTuple):
 
     mount: Pose | None = None
     pose: Pose | None = None
+    world: NamedPose | None = None
+    target: NamedPose | None = None
     body_axes: bool = False
     faults: tuple[Fault, ...] = ()
 
@@ -24,7 +24,10 @@ class Locator:
     """For one camera. `simulated` says that its driver is one that names a body frame."""
 
     def __init__(self, settings: CameraSettings, transforms: Transforms, simulated: bool) -> None:
-        self._axes, self._base = settings.image_axes, settings.base_frame.strip().lstrip("/")
+        self._axes = settings.image_axes
+        self._base, self._target = (
+            frame_name(name.strip()) for name in (settings.base_frame, settings.target_frame)
+        )
         self._transforms, self._simulated = transforms, simulated
         self._told_by_tf: tuple[str, bool] | None = None
 
@@ -33,20 +36,34 @@ class Locator:
         return not self._transforms.is_fixed(frame, self._base)
 
     def __call__(self, frame: str, stamp: int) -> Placement:
-        mount = self._transforms.between(frame, self._base, stamp) if frame else None
-        poses = (self._transforms.between(frame, fixed, stamp) for fixed in _FIXED_FRAMES)
-        pose = next((each for each in poses if each is not None), None)
+        tf, target = self._transforms, self._target
+        linked = [name for name in (target, MAP, ODOM) if name and tf.chain(frame, name)]
+        poses = {name: tf.between(frame, name, stamp) for name in {self._base, *linked}}
+        mount, upright = poses[self._base], poses.get(ODOM if ODOM in linked else MAP)
+        if body := self._has_body_axes(frame, upright if mount is None else mount):
+            poses = {
+                name: None if p is None else p @ BODY_FROM_OPTICAL for name, p in poses.items()
+            }
+        # Objects are tracked in a frame that stands still, even if they are given in the robot's.
+        fixed = [
+            name
+            for name in linked
+            if not (tf.is_fixed(name, self._base) or tf.is_fixed(name, frame))
+        ]
         faults: tuple[Fault, ...] = ()
-        if mount is None and frame and self._transforms.chain(frame, self._base):
-            text = f"TF links {frame} to {self._base}, but not at the image's stamp. Check its "
-            faults = (
-                Fault(FaultKind.BAD_TF, text, "clock, or change ", Setting("base_frame"), "."),
+        if mount is None and tf.chain(frame, self._base):
+            text = (
+                f"TF links {frame} to {self._base}, but not at the image's stamp. Check its clock"
             )
-        if body := self._has_body_axes(frame, pose if mount is None else mount):
-            mount, pose = (
-                None if each is None else each @ BODY_FROM_OPTICAL for each in (mount, pose)
-            )
-        return Placement(mount, pose, body, faults)
+            faults = (Fault(FaultKind.BAD_TF, text, ", or change ", Setting("base_frame"), "."),)
+        return Placement(
+            poses[self._base],
+            poses.get(ODOM if ODOM in linked else MAP),  # odom never jumps.
+            next((NamedPose(name, poses[name]) for name in fixed or linked), None),
+            NamedPose(target, poses.get(target)) if target else None,
+            body,
+            faults,
+        )
 
     def _has_body_axes(self, frame: str, upright: Pose | None) -> bool:
         if self._axes != AUTO or "optical" in frame.casefold():

@@ -9,10 +9,13 @@ from rgbd_seg_ros.geometry.poses import is_pose, pose_from
 from rgbd_seg_ros.messages.types import Message, stamp_of
 
 TF, TF_STATIC = "/tf", "/tf_static"
+MAP, ODOM = "map", "odom"
 _MOST_FRAMES = 10_000
 _MOST_SAMPLES = 512  # Of one link: several seconds, at the closest spacing.
 _CLOSEST_NANOSECONDS = 8_000_000
 _STALE_NANOSECONDS = 500_000_000
+_MOST_LATE_NANOSECONDS = 250_000_000
+_MOST_MAP_LATE_NANOSECONDS = 10_000_000_000
 
 Values = tuple[float, ...]
 """x, y, z, qx, qy, qz, qw."""
@@ -45,16 +48,20 @@ class _Link:
             self.samples = [*self.samples[1 - _MOST_SAMPLES :], (stamp, values)]
 
     def at(self, stamp: int) -> Pose | None:
-        """Between two samples, or else the nearest if it is recent. A stamp of 0 is the newest."""
+        """Between two samples, or a little past the last. A stamp of 0 is the newest."""
         samples = self.samples
-        if not (stamp and samples[-1][0]):
+        late = stamp - samples[-1][0]
+        # A localiser's correction comes seldom and in steps, so its last one holds.
+        if not (stamp and samples[-1][0]) or (
+            self.parent == MAP and 0 <= late <= _MOST_MAP_LATE_NANOSECONDS
+        ):
             return pose_from(samples[-1][1])
-        index = bisect_left(samples, (stamp,))
-        (start, first), (end, last) = (
-            samples[max(index - 1, 0)],
-            samples[min(index, len(samples) - 1)],
-        )
-        if min(abs(stamp - start), abs(stamp - end)) > _STALE_NANOSECONDS:
+        # Late TF goes on as it has for as long again.
+        index = bisect_left(samples, (stamp - 2 * max(late, 0),))
+        start, first = samples[max(index - 1, 0)]
+        end, last = samples[-1 if late > 0 else index]
+        nearest = min(abs(stamp - start), abs(stamp - end))
+        if late > _MOST_LATE_NANOSECONDS or (nearest > _STALE_NANOSECONDS and self.parent != MAP):
             return None
         before, after = np.array([first, last], float)
         after[3:] *= np.copysign(1, before[3:] @ after[3:])

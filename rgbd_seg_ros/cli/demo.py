@@ -21,8 +21,8 @@ def demo(
         bool, typer.Option("--overwrite", help="Replace the picture if it exists.")
     ] = False,
 ) -> None:
-    """Label a rendered room, and save a picture of colour, depth and labels."""
-    from rgbd_seg_ros import Segmenter
+    """Label a rendered room, and save a picture of colour, depth, labels and objects."""
+    from rgbd_seg_ros import Pipeline, Segmenter
     from rgbd_seg_ros.outputs.picture import picture, save_picture, unused_path
     from rgbd_seg_ros.sim.room import render_room
 
@@ -31,7 +31,6 @@ def demo(
         path = output or unused_path(path)
         refuse_existing(path)
     segmenter = Segmenter(model, detail=detail, device=device)
-    frame = render_room()
-    segmentation = segmenter(frame.color, frame.depth, frame.intrinsics)
-    save_picture(path, picture(frame, segmentation), overwrite)
+    result = Pipeline(segmenter)(render_room())
+    save_picture(path, picture(result.frame, result.segmentation, result.instances), overwrite)
     typer.echo(f"Labelled the room with {model} ({segmenter.runtime}). Wrote {path}")

@@ -146,10 +146,9 @@ def _score_recording(
     from rgbd_seg_ros.evaluation.metrics import format_scores
     from rgbd_seg_ros.evaluation.report import write_json
     from rgbd_seg_ros.pipeline.pipeline import Pipeline
-    from rgbd_seg_ros.replay.image_source import read_poses
     from rgbd_seg_ros.replay.run import Summary, label_frames, open_source
 
-    scorer, summary = FlipScorer(read_poses(path)), Summary(as_option)
+    scorer, summary = FlipScorer(), Summary(as_option)
     with open_source(path, inputs, track) as frames:
         pipeline = Pipeline(_load(model, tuned, guides), **dict(labelling))
         label_frames(frames, range(len(frames)), pipeline, scorer, track, summary)

@@ -22,12 +22,14 @@ def segment(
     source: Annotated[
         Path, typer.Argument(metavar="INPUT", help="A bag, a colour image or a folder of images.")
     ],
-    output: Annotated[Path, typer.Argument(help="A new folder, or an .mp4 or .avi video.")],
+    output: Annotated[
+        Path, typer.Argument(help="A new folder, an .mp4 or .avi video, or a .ply map.")
+    ],
     format_: Annotated[
         str | None,
         typer.Option(
             "--format",
-            metavar="bag|png|video",
+            metavar="bag|png|video|map",
             help="What to write.",
             show_default="a bag for a bag, PNGs for images",
         ),
@@ -36,13 +38,16 @@ def segment(
         str | None,
         typer.Option(
             metavar="NAME,...|all",
-            help="Of label, confidence, overlay, mask, camera_info, points, segments and markers.",
+            help="Which of the node's outputs to write, as in label,points.",
             show_default="all but points; as PNGs, label and overlay",
         ),
     ] = None,
     keep_input: Annotated[
         bool, typer.Option("--keep-input", help="Copy the input's topics too.")
     ] = False,
+    voxel_size: Annotated[
+        float, typer.Option(min=0.005, max=1, help="For a map: the side of a voxel, in metres.")
+    ] = 0.03,
 ) -> None:
     """Label every frame of a bag or of images, as the node would. Needs no ROS."""
     from rgbd_seg_ros.pipeline.pipeline import Pipeline, load_segmenter
@@ -53,7 +58,7 @@ def segment(
     with open_source(source, inputs, track) as frames:
         segmenter = load_segmenter(model, lanes=None if len(frames) > 1 else 1)
         pipeline, started = Pipeline(segmenter, **dict(labelling)), time.monotonic()
-        with choice.open(frames, pipeline.label_filter) as sink:
+        with choice.open(frames, pipeline, voxel_size) as sink:
             label_frames(frames, range(len(frames)), pipeline, sink, track, summary)
         rate = summary.labelled / (time.monotonic() - started)
         typer.echo("\n".join(summary.lines() + frames.notes()))

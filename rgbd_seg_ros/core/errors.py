@@ -59,6 +59,7 @@ class FaultKind(Enum):
     BLANK_PICTURE = auto()
     MAYBE_TURNED = auto()
     BAD_TF = auto()
+    UNPLACED_OBJECTS = auto()
     FAILED_CALLBACK = auto()
 
 

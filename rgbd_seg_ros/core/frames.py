@@ -1,6 +1,7 @@
 """What goes into a model and what comes out."""
 
 from dataclasses import KW_ONLY, dataclass
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -17,6 +18,13 @@ _ASPECT_TOLERANCE = 0.02
 
 Pose = NDArray[np.float64]
 """4x4. It takes points from a child frame to its parent."""
+
+
+class NamedPose(NamedTuple):
+    """The optical frame's pose in the TF frame of this name. None while TF does not tell it."""
+
+    name: str
+    pose: Pose | None
 
 
 @dataclass(frozen=True)
@@ -42,6 +50,10 @@ class Frame:
     stamp: int = 0
     mount: Pose | None = None
     pose: Pose | None = None
+    world: NamedPose | None = None
+    """The fixed frame that objects are tracked in, if not that of `pose`. It may be tilted."""
+    target: NamedPose | None = None
+    """The frame in which objects are given, if not `world`."""
     calibrated: bool = True
     """False where `intrinsics` are a guess. There is no depth then."""
     body_axes: bool = False

@@ -1,14 +1,13 @@
 """How steady labels are in a recording whose true poses are known."""
 
 from collections import Counter
-from collections.abc import Mapping
 from dataclasses import replace
 
 import cv2
 import numpy as np
 
 from rgbd_seg_ros.core.errors import DataError
-from rgbd_seg_ros.core.frames import Pose, depth_at
+from rgbd_seg_ros.core.frames import depth_at
 from rgbd_seg_ros.core.intrinsics import Intrinsics
 from rgbd_seg_ros.evaluation.floor_in_air import count_floor_in_air
 from rgbd_seg_ros.geometry.lens import pixel_rays
@@ -51,16 +50,17 @@ def _project(points: Array, camera: Intrinsics) -> Array:
 
 
 class FlipScorer:
-    """A sink for `label_frames`. `poses` are by frame name, and stand in for those from TF."""
+    """A sink for `label_frames`."""
 
-    def __init__(self, poses: Mapping[str, Pose]) -> None:
-        self._poses = poses
+    tracks = False
+
+    def __init__(self) -> None:
         self._last: Result | None = None
         self._parts: Counter[str] = Counter()
         self._wholes: Counter[str] = Counter()
 
     def render(self, stored: StoredFrame, result: Result) -> Result:
-        pose = self._poses.get(stored.name.rpartition("/")[2], result.frame.pose)
+        pose = result.frame.world.pose if result.frame.world else None
         return replace(result, frame=replace(result.frame, pose=pose))
 
     def write(self, stored: StoredFrame, rendered: Result) -> None:

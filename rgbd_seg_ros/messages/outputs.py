@@ -6,7 +6,12 @@ from typing import Any, NamedTuple
 
 from rgbd_seg_ros.messages.camera_info import camera_info_message
 from rgbd_seg_ros.messages.images import image_message
-from rgbd_seg_ros.messages.shapes import cloud_message, markers_message, segments_message
+from rgbd_seg_ros.messages.shapes import (
+    cloud_message,
+    markers_message,
+    objects_message,
+    segments_message,
+)
 from rgbd_seg_ros.messages.types import Message, MessageTypes
 from rgbd_seg_ros.pipeline.result import Result
 
@@ -16,6 +21,8 @@ class Output(NamedTuple):
     content: Callable[[Result], Any]
     """Gives None where the output would be false."""
     build: Callable[[MessageTypes, Message, Any], Message]
+    tracks: bool = False
+    """Whether it needs the objects, which must be tracked in the frames' order."""
 
     def message(self, types: MessageTypes, header: Message, result: Result) -> Message | None:
         content = self.content(result)
@@ -31,6 +38,7 @@ IMAGE_OUTPUTS = {
     "confidence": _image(lambda result: result.confidence),
     "overlay": _image(lambda result: result.overlay, "rgb8"),
     "mask": _image(lambda result: result.mask),
+    "instances": _image(lambda result: result.instances, "mono16")._replace(tracks=True),
 }
 OUTPUTS = IMAGE_OUTPUTS | {
     "camera_info": Output(
@@ -44,8 +52,15 @@ OUTPUTS = IMAGE_OUTPUTS | {
     ),
     "markers": Output(
         "visualization_msgs/msg/MarkerArray",
-        lambda result: None if result.frame.depth is None else result.segments,
+        lambda result: None if result.frame.depth is None else result,
         markers_message,
+        tracks=True,
+    ),
+    "objects": Output(
+        "vision_msgs/msg/Detection3DArray",
+        lambda result: None if result.frame.depth is None else result,
+        objects_message,
+        tracks=True,
     ),
 }
 """By topic name, below the node's own."""

@@ -1,6 +1,6 @@
-"""Clouds, segments, rviz markers and transforms as messages."""
+"""Clouds, segments, objects, rviz markers and transforms as messages."""
 
-import math
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -9,10 +9,13 @@ from numpy.typing import NDArray
 from rgbd_seg_ros.core.frames import Pose
 from rgbd_seg_ros.geometry.poses import values_of
 from rgbd_seg_ros.messages.types import Message, MessageTypes
+from rgbd_seg_ros.outputs.objects import TrackedObject
 from rgbd_seg_ros.outputs.segments import Segment, Vector
+from rgbd_seg_ros.pipeline.result import Result
 
 _POINT_FIELD_TYPES = {"uint32": 6, "float32": 7}
-_TEXT_VIEW_FACING, _DELETE_ALL = 9, 3
+_CUBE, _TEXT_VIEW_FACING, _DELETE_ALL = 1, 9, 3
+_THINNEST_METRES = 0.01  # rviz refuses a side of 0.
 _TEXT_METRES = 0.12
 _MARKER_SECONDS = 2  # So that names fade when the camera or its depth stops.
 
@@ -43,7 +46,9 @@ def cloud_message(types: MessageTypes, header: Message, cloud: NDArray[Any]) -> 
 
 
 def _xyz(types: MessageTypes, kind: str, values: Vector) -> Message:
-    return types.build(f"geometry_msgs/msg/{kind}", **dict(zip("xyz", values, strict=True)))
+    return types.build(
+        f"geometry_msgs/msg/{kind}", **dict(zip("xyz", map(float, values), strict=True))
+    )
 
 
 def segments_message(types: MessageTypes, header: Message, segments: list[Segment]) -> Message:
@@ -65,31 +70,83 @@ def segments_message(types: MessageTypes, header: Message, segments: list[Segmen
     )
 
 
-def markers_message(types: MessageTypes, header: Message, segments: list[Segment]) -> Message:
-    """The last frame's names are cleared, and each segment with depth is named at its near side."""
-    upright = types.build("geometry_msgs/msg/Quaternion", w=1.0)
-    origin = types.build("geometry_msgs/msg/Pose", orientation=upright)
-    markers = [
-        types.build("visualization_msgs/msg/Marker", header=header, action=_DELETE_ALL, pose=origin)
-    ]
-    for id_, segment in enumerate(segments):
-        if math.isnan(segment.center[0]):
-            continue
-        position = _xyz(types, "Point", segment.near_side)
-        markers.append(
-            types.build(
-                "visualization_msgs/msg/Marker",
-                header=header,
-                ns="segments",
-                id=id_,
-                type=_TEXT_VIEW_FACING,
-                text=segment.kind.name,
-                pose=types.build("geometry_msgs/msg/Pose", position=position, orientation=upright),
-                scale=_xyz(types, "Vector3", (0.0, 0.0, _TEXT_METRES)),
-                color=types.build("std_msgs/msg/ColorRGBA", r=1.0, g=1.0, b=1.0, a=1.0),
-                lifetime=types.build("builtin_interfaces/msg/Duration", sec=_MARKER_SECONDS),
-            )
+def _quaternion(types: MessageTypes, values: list[float]) -> Message:
+    return types.build("geometry_msgs/msg/Quaternion", **dict(zip("xyzw", values, strict=True)))
+
+
+def _pose(types: MessageTypes, pose: Pose) -> Message:
+    x, y, z, *turn = values_of(pose)
+    position, orientation = _xyz(types, "Point", (x, y, z)), _quaternion(types, turn)
+    return types.build("geometry_msgs/msg/Pose", position=position, orientation=orientation)
+
+
+def _objects_header(types: MessageTypes, header: Message, result: Result) -> Message:
+    frame_id = result.objects_frame or header.frame_id
+    return types.build("std_msgs/msg/Header", stamp=header.stamp, frame_id=frame_id)
+
+
+def objects_message(types: MessageTypes, header: Message, result: Result) -> Message:
+    header = _objects_header(types, header, result)
+
+    def one(thing: TrackedObject) -> Message:
+        center, size = _pose(types, thing.pose), _xyz(types, "Vector3", thing.size)
+        guess = types.build(
+            "vision_msgs/msg/ObjectHypothesisWithPose",
+            hypothesis=types.build(
+                "vision_msgs/msg/ObjectHypothesis",
+                class_id=thing.kind.name,
+                score=float(thing.confidence),
+            ),
+            pose=types.build("geometry_msgs/msg/PoseWithCovariance", pose=center),
         )
+        box = types.build("vision_msgs/msg/BoundingBox3D", center=center, size=size)
+        return types.build(
+            "vision_msgs/msg/Detection3D",
+            header=header,
+            results=[guess],
+            bbox=box,
+            id=str(thing.id),
+        )
+
+    return types.build(
+        "vision_msgs/msg/Detection3DArray", header=header, detections=[*map(one, result.objects)]
+    )
+
+
+def markers_message(types: MessageTypes, header: Message, result: Result) -> Message:
+    """The last frame's are cleared. Each object gets a box, with its name and id above it."""
+    marker = partial(
+        types.build,
+        "visualization_msgs/msg/Marker",
+        header=_objects_header(types, header, result),
+        lifetime=types.build("builtin_interfaces/msg/Duration", sec=_MARKER_SECONDS),
+    )
+    color = partial(types.build, "std_msgs/msg/ColorRGBA")
+    markers = [marker(action=_DELETE_ALL, pose=_pose(types, np.eye(4)))]
+    for thing in result.objects:
+        red, green, blue = (part / 255 for part in thing.kind.color)
+        above = thing.pose.copy()
+        above[:3, 3] += above[:3, 2] * (thing.size[2] + _TEXT_METRES) / 2
+        length, width, height = (max(side, _THINNEST_METRES) for side in thing.size)
+        markers += [
+            marker(
+                ns="boxes",
+                id=thing.id,
+                type=_CUBE,
+                pose=_pose(types, thing.pose),
+                scale=_xyz(types, "Vector3", (length, width, height)),
+                color=color(r=red, g=green, b=blue, a=0.3),
+            ),
+            marker(
+                ns="names",
+                id=thing.id,
+                type=_TEXT_VIEW_FACING,
+                text=f"{thing.kind.name} {thing.id}",
+                pose=_pose(types, above),
+                scale=_xyz(types, "Vector3", (0.0, 0.0, _TEXT_METRES)),
+                color=color(r=1.0, g=1.0, b=1.0, a=1.0),
+            ),
+        ]
     return types.build("visualization_msgs/msg/MarkerArray", markers=markers)
 
 
@@ -98,9 +155,7 @@ def tf_message(types: MessageTypes, header: Message, child: str, pose: Pose) -> 
     transform = types.build(
         "geometry_msgs/msg/Transform",
         translation=_xyz(types, "Vector3", (x, y, z)),
-        rotation=types.build(
-            "geometry_msgs/msg/Quaternion", **dict(zip("xyzw", turn, strict=True))
-        ),
+        rotation=_quaternion(types, turn),
     )
     stamped = types.build(
         "geometry_msgs/msg/TransformStamped",

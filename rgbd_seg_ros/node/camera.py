@@ -94,9 +94,11 @@ class CameraInput:
         faults: FaultLog,
         on_pair: Callable[[Pair, FrameDecoder], None],
         needed: Callable[[], bool],
+        tracking: Callable[[], bool] = lambda: False,
     ) -> None:
         self._node, self._settings, self._meter, self._faults = node, settings, meter, faults
         self._on_pair, self._group = on_pair, PausingGroup(needed)
+        self._tracking = tracking
         self._finder, self._transforms = CameraFinder(node, settings.camera), Transforms()
         self.decoder: FrameDecoder | None = None
         self._subscriptions: list[MatchedSubscription] = []
@@ -153,7 +155,9 @@ class CameraInput:
             text = f"Cannot read {TF_STATIC}, which tells where the camera is. Install tf2_msgs."
             self._faults.report(Fault(FaultKind.MISSING_MESSAGES, text))
         for topic, subscription in self._tf.items():
-            moving = self.decoder and self.decoder.locate.needs_tf(self._frame_id)
+            moving = self.decoder and (
+                self._tracking() or self.decoder.locate.needs_tf(self._frame_id)
+            )
             if topic == TF_STATIC or moving:
                 subscription.refresh()
             else:

@@ -10,7 +10,9 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import rclpy
+from numpy.typing import NDArray
 from rclpy.node import Node
 from sensor_msgs.msg import CameraInfo, Image
 
@@ -36,6 +38,7 @@ _PICTURED = (
     "sim_camera/depth",
     "segmentation/label",
     "segmentation/confidence",
+    "segmentation/instances",
 )
 
 
@@ -48,7 +51,7 @@ class _Viewer(Node):
         self.create_subscription(CameraInfo, "sim_camera/camera_info", self._infos.append, 10)
         self.create_subscription(ClassTable, "segmentation/classes", self._tables.append, LATCHED)
 
-    def labelled_frame(self) -> tuple[Frame, Segmentation]:
+    def labelled_frame(self) -> tuple[Frame, Segmentation, NDArray[np.uint16]]:
         streams: list[deque[Message]] = [deque(maxlen=FRAMES_PER_SWEEP) for _ in _PICTURED]
         subscriptions = [
             self.create_subscription(Image, topic, partial(_keep, stream), 10)
@@ -63,12 +66,13 @@ class _Viewer(Node):
         self._spin_until(lambda: self._infos and self._tables and complete_set())
         for subscription in subscriptions:
             self.destroy_subscription(subscription)
-        color, depth, labels, confidence = complete_set()
+        color, depth, labels, confidence, instances = complete_set()
         intrinsics = intrinsics_from_message(self._infos[-1], color.width, color.height)
         classes = classes_from_message(self._tables[-1])
         return (
             Frame(color_from_message(color), depth_from_message(depth), intrinsics),
             Segmentation(labels_from_message(labels), labels_from_message(confidence), classes),
+            np.asarray(depth_from_message(instances), np.uint16),  # Both are 16-bit images.
         )
 
     def rate_and_latency(self) -> tuple[float, float]:
@@ -106,16 +110,16 @@ def _demo() -> None:
     with running("sim_camera_node") as camera, running("segmentation_node") as node:
         viewer = _Viewer([camera, node])
         try:
-            frame, segmentation = viewer.labelled_frame()
+            frame, segmentation, instances = viewer.labelled_frame()
             rate, latency = viewer.rate_and_latency()
         finally:
             viewer.destroy_node()
     path = unused_path(Path("demo.png"))
-    save_picture(path, picture(frame, segmentation))
+    save_picture(path, picture(frame, segmentation, instances))
     height, width = segmentation.labels.shape
     print(f"Labelled {rate:.1f} frames a second at {width}x{height}.")
     print(f"Median latency, from camera to labels: {latency * 1000:.0f} ms.")
-    print(f"Saved colour, depth and labels to {path}.")
+    print(f"Saved colour, depth, labels and objects to {path}.")
 
 
 def main() -> None:

@@ -33,6 +33,7 @@ class Publishers:
                 qos_overriding_options=QoSOverridingOptions.with_default_policies(),
             )
             for name, output in OUTPUTS.items()
+            if find_spec(output.typename.partition("/")[0])
         }
         self._classes = node.create_lifecycle_publisher(ClassTable, "~/classes", LATCHED)
         self._label_info = find_spec("vision_msgs") and node.create_lifecycle_publisher(
@@ -42,12 +43,16 @@ class Publishers:
     def warn_of_missing_messages(self) -> None:
         if not self._label_info:
             _logger.warning(
-                "vision_msgs is not installed, so there is no ~/label_info, and Nav2's layer will "
-                "ignore the labels. Run: sudo apt install ros-$ROS_DISTRO-vision-msgs"
+                "vision_msgs is not installed, so there is no ~/objects and no ~/label_info, and "
+                "Nav2's layer will ignore the labels. Run: sudo apt install "
+                "ros-$ROS_DISTRO-vision-msgs"
             )
 
     def wanted(self) -> list[str]:
         return [name for name, topic in self._outputs.items() if topic.get_subscription_count()]
+
+    def tracking(self) -> bool:
+        return any(OUTPUTS[name].tracks for name in self.wanted())
 
     def publish_classes(self, label_filter: LabelFilter) -> None:
         classes, threshold = label_filter.classes, label_filter.threshold

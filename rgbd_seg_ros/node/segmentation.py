@@ -65,7 +65,9 @@ class SegmentationNode(LifecycleNode):
         def needed() -> bool:
             return bool(self._outputs.wanted() or self.count_subscribers(DIAGNOSTICS))
 
-        camera = CameraInput(self, settings, meter, faults, labelling.offer, needed)
+        camera = CameraInput(
+            self, settings, meter, faults, labelling.offer, needed, self._outputs.tracking
+        )
 
         def describe() -> dict[str, str]:
             return {

@@ -1,7 +1,8 @@
-"""Pictures for people: the overlay, and colour, depth and labels side by side above a legend."""
+"""Pictures for people: the overlay, and colour, depth, labels and objects above a legend."""
 
 import itertools
 import os
+from collections.abc import Sequence
 from pathlib import Path
 
 import cv2
@@ -22,18 +23,43 @@ _GAP = 12
 _LINE = 48
 _SWATCH = 26
 _SPECK_SHARE = 0.001
-_PAPER: Color = (250, 250, 250)
-_INK: Color = (36, 40, 46)
+PAPER: Color = (250, 250, 250)
+INK: Color = (36, 40, 46)
 _FONT, _FONT_SCALE = cv2.FONT_HERSHEY_DUPLEX, 0.85
 
 
-def picture(frame: Frame, segmentation: Segmentation) -> Image:
+def picture(frame: Frame, segmentation: Segmentation, instances: NDArray[np.uint16]) -> Image:
     """RGB. The legend lists the classes present, largest first, but for mere specks."""
     # Under grey, each class keeps the hue that the legend shows.
     grey = cv2.cvtColor(cv2.cvtColor(frame.color, cv2.COLOR_RGB2GRAY), cv2.COLOR_GRAY2RGB)
     labels = overlay(np.asarray(grey), segmentation.labels, segmentation.classes)
-    row = panel_row([("Colour", frame.color), depth_panel(frame), ("Labels", labels)])
-    return np.vstack([row, *_legend(segmentation, row.shape[1])])
+    objects = _named_outlines(frame.color, segmentation, instances)
+    rows = [("Colour", frame.color), depth_panel(frame)], [("Labels", labels), ("Objects", objects)]
+    image = np.vstack([*map(panel_row, rows)])
+    return np.vstack([image, *legend(segmentation.labels, segmentation.classes, image.shape[1])])
+
+
+def _named_outlines(
+    color: Image, segmentation: Segmentation, instances: NDArray[np.uint16]
+) -> Image:
+    image, classes, names = color.copy(), segmentation.classes, []
+    for id_ in np.unique(instances[instances > 0]):
+        mask = (instances == id_).view(np.uint8)
+        votes = np.bincount(segmentation.labels[mask > 0], minlength=256)[list(classes.ids)]
+        kind, (left, top, _, _) = classes.entries[votes.argmax()], cv2.boundingRect(mask)
+        outlines, _ = cv2.findContours(mask, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)
+        cv2.drawContours(image, outlines, -1, kind.color, 2, cv2.LINE_AA)
+        names.append((f"{kind.name} {id_}", (left, max(top - 6, 14))))
+    for name, place in names:
+        write_tag(image, name, place)
+    return image
+
+
+def write_tag(image: Image, text: str, place: Sequence[int]) -> None:
+    """Small text on a patch of paper. `place` is the left end of its line."""
+    ((width, height), below), (left, line) = cv2.getTextSize(text, _FONT, 0.5, 1), place
+    cv2.rectangle(image, (left, line - height), (left + width, line + below), PAPER, cv2.FILLED)
+    cv2.putText(image, text, place, _FONT, 0.5, INK, 1, cv2.LINE_AA)
 
 
 def panel_row(panels: list[Panel]) -> Image:
@@ -77,10 +103,10 @@ def depth_panel(frame: Frame) -> Panel:
     return f"Depth, {near:.1f} to {far:.1f} m", np.asarray(image)
 
 
-def _legend(segmentation: Segmentation, width: int) -> list[Image]:
-    areas = np.bincount(segmentation.labels.ravel(), minlength=256)
-    speck = _SPECK_SHARE * segmentation.labels.size
-    present = [entry for entry in segmentation.classes if areas[entry.id] > speck]
+def legend(labels: Image, classes: ClassTable, width: int) -> list[Image]:
+    areas = np.bincount(labels.ravel(), minlength=256)
+    speck = _SPECK_SHARE * labels.size
+    present = [entry for entry in classes if areas[entry.id] > speck]
     lines: list[Image] = []
     left = width
     for entry in sorted(present, key=lambda entry: -areas[entry.id]):
@@ -91,19 +117,19 @@ def _legend(segmentation: Segmentation, width: int) -> list[Image]:
         top = (_LINE - _SWATCH) // 2
         corners = (left, top), (left + _SWATCH, top + _SWATCH)
         cv2.rectangle(lines[-1], *corners, entry.color, cv2.FILLED)
-        cv2.rectangle(lines[-1], *corners, _INK)
+        cv2.rectangle(lines[-1], *corners, INK)
         _write(lines[-1], entry.name, left + _SWATCH + _GAP)
         left += length + 2 * _GAP
     return lines
 
 
 def _paper(height: int, width: int) -> Image:
-    return np.full((height, width, 3), _PAPER, np.uint8)
+    return np.full((height, width, 3), PAPER, np.uint8)
 
 
 def _write(image: Image, text: str, left: int) -> None:
     """On the image's first line."""
-    cv2.putText(image, text, (left, 2 * _LINE // 3), _FONT, _FONT_SCALE, _INK, 1, cv2.LINE_AA)
+    cv2.putText(image, text, (left, 2 * _LINE // 3), _FONT, _FONT_SCALE, INK, 1, cv2.LINE_AA)
 
 
 OPACITY = 0.6

@@ -33,8 +33,6 @@ class Segment:
     center: Vector
     extent: Vector
     """Like `center`, in metres along the axes of the image's frame. NaN with no depth."""
-    near_side: Vector
-    """The middle of the box's side that faces the camera."""
 
 
 @kernel()
@@ -95,8 +93,7 @@ def find_segments(frame: Frame, result: Segmentation, rotation: int = 0) -> list
         certainty, points = _sample(region, stride, result.confidence, depth, rays)
         kind = result.classes.entries[result.classes.channels[label]]
         low, high = _bounds(points)
-        middle = (low + high) / 2
-        center, extent, near_side = np.array([middle, high - low, (*middle[:2], low[2])]) @ axes.T
+        center, extent = np.array([(low + high) / 2, high - low]) @ axes.T
         left, top = int(region[:, START].min()), int(region[0, ROW])
         segments.append(
             Segment(
@@ -104,7 +101,8 @@ def find_segments(frame: Frame, result: Segmentation, rotation: int = 0) -> list
                 certainty / (255 * area),
                 area,
                 (left, top, int(region[:, STOP].max()) - left, int(region[-1, ROW]) + 1 - top),
-                *(tuple(each.tolist()) for each in (center, abs(extent), near_side)),
+                tuple(center.tolist()),
+                tuple(abs(extent).tolist()),
             )
         )
     return sorted(segments, key=lambda segment: -segment.area)

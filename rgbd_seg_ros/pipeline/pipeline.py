@@ -1,14 +1,16 @@
 """The one way from a frame to its result."""
 
 from dataclasses import replace
+from functools import partial
 from typing import TYPE_CHECKING, NamedTuple
 
 from rgbd_seg_ros.core.errors import Fault, FaultKind, InputError, Setting
-from rgbd_seg_ros.core.frames import Frame, check_frame
+from rgbd_seg_ros.core.frames import Frame, Segmentation, check_frame
 from rgbd_seg_ros.geometry.floor_tracker import FloorSource, FloorTracker
 from rgbd_seg_ros.geometry.turning import turn_frame, turn_image
 from rgbd_seg_ros.outputs.label_filter import LabelFilter
-from rgbd_seg_ros.pipeline.result import Result
+from rgbd_seg_ros.outputs.objects import TrackedObject, Tracker, Tracking
+from rgbd_seg_ros.pipeline.result import Result, world_of
 from rgbd_seg_ros.pipeline.settings import ModelSettings, PipelineSettings, is_live
 
 if TYPE_CHECKING:
@@ -71,8 +73,10 @@ class Pipeline:
         from rgbd_seg_ros.outputs.upright import Upright
 
         self._upright = Upright(self.settings.rotation, self.segmenter.probabilities)
-        self._floor = FloorTracker()
         self._steadier = Steadier()
+        self._floor = FloorTracker()
+        self._tracker = Tracker()
+        self._tracked_in: object = None
 
     def status(self) -> dict[str, str]:
         """What the steps know of the camera now, for people to read."""
@@ -107,7 +111,18 @@ class Pipeline:
             result = replace(result, faults=(*result.faults, _WRONG_MOUNT))
         labels, confidence = (turn_image(x, -degrees) for x in (result.labels, result.confidence))
         result = self.label_filter(replace(result, labels=labels, confidence=confidence))
-        return Result(original, result, self.label_filter, original.faults + result.faults, degrees)
+        track = partial(self._track, original, result, degrees)
+        return Result(original, result, self.label_filter, track, degrees)
+
+    def known_objects(self) -> list[TrackedObject]:
+        """All that are remembered, in view or not, with their poses in the fixed frame."""
+        return self._tracker.known()
+
+    def _track(self, frame: Frame, result: Segmentation, degrees: int) -> Tracking:
+        name, pose = world_of(frame) or ("", None)
+        if (name, result.classes) != self._tracked_in:
+            self._tracker, self._tracked_in = Tracker(), (name, result.classes)
+        return self._tracker(frame, result, pose, degrees)
 
     def _apply(self, settings: PipelineSettings) -> None:
         self.label_filter = LabelFilter(
@@ -133,5 +148,6 @@ def load_segmenter(
         threads=threads,
         lanes=lanes,
         tuned=tuned,
+        edges=settings.edges,
         floor=settings.floor,
     )

@@ -66,6 +66,7 @@ class ModelSettings(Settings):
     threads: int = _setting(
         0, "The most CPU threads that the model may use. With 0, it chooses.", ge=0, le=1024
     )
+    edges: bool = _setting(True, "Move the borders of labels onto the edges of colour and depth.")
     floor: bool = _setting(
         True, "Take the label floor from what depth shows to stand above the floor."
     )
@@ -105,6 +106,11 @@ class CameraSettings(Settings):
     )
     base_frame: str = _setting(
         "base_link", "The robot's upright frame in TF. It tells how the camera is mounted."
+    )
+
+    target_frame: str = _setting(
+        "",
+        "The TF frame of the objects. Empty is map, or else odom, or else the camera's.",
     )
 
     @field_validator("depth_to_color")

@@ -11,7 +11,7 @@ from rgbd_seg_ros.camera.depth_units import SCALES, scaled_depth
 from rgbd_seg_ros.camera.frames import uncalibrated_frame, with_intrinsics, without_depth
 from rgbd_seg_ros.core.depth import Depth
 from rgbd_seg_ros.core.errors import DataError, InputError, Setting
-from rgbd_seg_ros.core.frames import Frame, Pose, check_same_view
+from rgbd_seg_ros.core.frames import Frame, NamedPose, Pose, check_same_view
 from rgbd_seg_ros.core.intrinsics import Intrinsics
 from rgbd_seg_ros.datasets.sunrgbd import read_intrinsics
 from rgbd_seg_ros.geometry.poses import parse_pose
@@ -29,7 +29,14 @@ _NO_INTRINSICS = (
 )
 
 
-_BAG_SETTINGS = ("camera", "color", "camera_info", "depth_camera_info", "depth_to_color")
+_BAG_SETTINGS = (
+    "camera",
+    "color",
+    "camera_info",
+    "depth_camera_info",
+    "depth_to_color",
+    "target_frame",
+)
 
 
 class ImageSource:
@@ -38,7 +45,7 @@ class ImageSource:
             if getattr(settings, name) != InputSettings.model_fields[name].default:
                 raise InputError(Setting(name), f" is for bags, and {path} is none. Leave it out.")
         self._layout = _layout(path, settings)
-        self._root, self._settings = path, settings
+        self._root, self._settings, self._poses = path, settings, _read_poses(path)
         if not self._layout.pairs:
             raise DataError(
                 f"{path} holds no bag and no colour image. Give a bag, an image, or a folder of "
@@ -82,7 +89,8 @@ class ImageSource:
 
     def _load(self, pair: ImagePair, time: int) -> Frame:
         frame = uncalibrated_frame(read_color(pair.color), time)
-        frame = replace(frame, body_axes=self._settings.image_axes == "body")
+        world = NamedPose("world", self._poses.get(pair.color.stem)) if self._poses else None
+        frame = replace(frame, world=world, body_axes=self._settings.image_axes == "body")
         try:
             if (intrinsics := self._intrinsics(pair)) is not None:
                 frame = with_intrinsics(frame, intrinsics)
@@ -120,7 +128,7 @@ def _layout(path: Path, settings: InputSettings) -> Layout:
     return read_layout(path, depth, settings.max_time_offset)
 
 
-def read_poses(folder: Path) -> dict[str, Pose]:
+def _read_poses(folder: Path) -> dict[str, Pose]:
     """By the colour file's name without its suffix, from poses.txt if the folder has one."""
     path, poses = folder / "poses.txt", {}
     try:

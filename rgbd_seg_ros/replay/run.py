@@ -28,6 +28,9 @@ _Item = tuple[StoredFrame, Any]
 
 
 class Sink(Protocol):
+    tracks: bool
+    """Whether it asks for objects."""
+
     def render(self, stored: StoredFrame, result: Result) -> Any:
         """The slow part, on any thread."""
 
@@ -52,7 +55,7 @@ class Summary:
                 self._examples[key] = (
                     f"{outcome}, first in frame {name}: {fault.message(self._spell)}"
                 )
-                _logger.warning("A frame is %s", self._examples[key])
+                _logger.warning("Frame %s: %s", name, fault.message(self._spell))
             self._counts[key] += 1
 
     @property
@@ -94,6 +97,12 @@ def label_frames(
 ) -> None:
     """A frame that cannot be labelled is counted. Raises if none can."""
 
+    def finish(prediction: Any) -> Result:
+        result = pipeline.finish(prediction)
+        if sink.tracks:
+            _ = result.tracking  # Here, where frames come in order.
+        return result
+
     def render(item: _Item) -> tuple[StoredFrame, Any, Any]:
         return *item, None if isinstance(item[1], Fault) else sink.render(*item)
 
@@ -104,7 +113,7 @@ def label_frames(
     with (
         closing(map_ahead(_step(lambda each: each.load()), stored, workers // 2)) as frames,
         closing(map_ahead(predict, map(_step(pipeline.turn), frames), workers)) as predictions,
-        closing(map_ahead(render, map(_step(pipeline.finish), predictions), workers // 2)) as done,
+        closing(map_ahead(render, map(_step(finish), predictions), workers // 2)) as done,
     ):
         for each, result, rendered in track(done, "Labelling", len(indices)):
             if isinstance(result, Fault):

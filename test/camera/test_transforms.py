@@ -90,7 +90,7 @@ def test_a_moving_link_is_interpolated_to_the_stamp(seconds):
 def test_stale_tf_places_nothing_and_says_so():
     locate = Locator(CameraSettings(), arm(1, 2), simulated=False)
     assert locate.needs_tf("optical")
-    assert locate("optical", round(2.1 * SECOND)).mount[0, 3] == 2
+    assert locate("optical", round(2.1 * SECOND)).mount[0, 3] == pytest.approx(2.1)
     stale = locate("optical", 9 * SECOND)
     assert (stale.mount, stale.faults[0].kind) == (None, FaultKind.BAD_TF)
 

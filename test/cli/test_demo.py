@@ -6,32 +6,25 @@ from typer.testing import CliRunner
 import rgbd_seg_ros
 from rgbd_seg_ros.cli.main import app
 from rgbd_seg_ros.core.errors import DataError
-from rgbd_seg_ros.core.frames import Segmentation
-from rgbd_seg_ros.core.nyudv2 import NYUDV2_CLASSES
 from rgbd_seg_ros.outputs.picture import picture
 from rgbd_seg_ros.sim.room import render_room
 
 
-def all_wall(color):
-    labels = np.ones(color.shape[:2], np.uint8)
-    return Segmentation(labels, labels, NYUDV2_CLASSES)
+@pytest.fixture(scope="module")
+def small(quick):
+    return rgbd_seg_ros.Segmenter(quick[1], "fast", tuned=False)
 
 
 @pytest.fixture(autouse=True)
-def loaded(monkeypatch, tmp_path):
+def loaded(monkeypatch, tmp_path, small):
     """The settings of each Segmenter made."""
     settings = []
 
-    class WallSegmenter:
-        runtime = "a test runtime"
+    def load(model, detail, device):
+        settings.append((model, detail, device))
+        return small
 
-        def __init__(self, model, detail, device):
-            settings.append((model, detail, device))
-
-        def __call__(self, color, depth, intrinsics):
-            return all_wall(color)
-
-    monkeypatch.setitem(vars(rgbd_seg_ros), "Segmenter", WallSegmenter)
+    monkeypatch.setitem(vars(rgbd_seg_ros), "Segmenter", load)
     monkeypatch.chdir(tmp_path)
     return settings
 
@@ -40,12 +33,15 @@ def run(*arguments):
     return CliRunner().invoke(app, ["demo", *arguments], catch_exceptions=False).stdout
 
 
-def test_it_pictures_the_chosen_models_labels(loaded):
+def test_it_pictures_the_chosen_models_labels(loaded, small):
     said = run("room.png", "--model", "zacn", "--detail", "fast", "--device", "cpu")
     assert loaded == [("zacn", "fast", "cpu")]
-    assert "(a test runtime). Wrote room.png" in said
-    frame = render_room()
-    assert np.array_equal(cv2.imread("room.png")[..., ::-1], picture(frame, all_wall(frame.color)))
+    assert f"({small.runtime}). Wrote room.png" in said
+    result = rgbd_seg_ros.Pipeline(small)(render_room())
+    assert np.array_equal(
+        cv2.imread("room.png")[..., ::-1],
+        picture(result.frame, result.segmentation, result.instances),
+    )
 
 
 def test_each_run_takes_the_next_free_name(tmp_path):

@@ -143,7 +143,7 @@ def test_a_video_has_every_frame_at_the_cameras_rate(command, quick, bag, name):
         ("out", ["--topics", "labels"], "Use one of: all, label"),
         ("out.mcap", [], "into a folder"),
         ("out", ["--format", "png", "--keep-input"], "from a bag to a bag"),
-        ("map.ply", [], "into a folder"),
+        ("map.pcd", [], "into a folder"),
         ("out", ["--confidence-threshold", "nan"], "--confidence-threshold is nan"),
         ("out", ["--class-groups", "a = flor"], "--class-groups names 'flor'"),
         ("out", ["--depth", "/nope"], DEPTH),

@@ -6,12 +6,11 @@ import subprocess
 import sys
 from importlib.util import find_spec
 
+from rgbd_seg_ros.bags.message_types import VISION_MSGS
+
 DEFINITIONS = {
     "tf2_msgs": {"TFMessage": "geometry_msgs/TransformStamped[] transforms"},
-    "vision_msgs": {
-        "VisionClass": "uint16 class_id\nstring class_name",
-        "LabelInfo": "std_msgs/Header header\nVisionClass[] class_map\nfloat32 threshold",
-    },
+    "vision_msgs": {name.rpartition("/")[2]: text for name, text in VISION_MSGS.items()},
 }
 PACKAGE = """<package format="3"><name>{0}</name>
 <version>0.0.0</version><description>.</description>

@@ -91,7 +91,7 @@ if __name__ == "__main__":
         print(f"First label: {time.monotonic() - launched:.1f} s")
         for subscription in list(peer.subscriptions):
             peer.destroy_subscription(subscription)
-        for names in (["label"], list(OUTPUTS)):
+        for names in (["label"], [name for name in OUTPUTS if name != "objects"]):
             extra = latency_over_call(peer, camera, segmenter, frame, names)
             status = Path(f"/proc/{process.popen.pid}/status").read_text()
             peak = int(re.search(r"VmHWM:\s+(\d+)", status)[1]) * 1024 / 1e6

@@ -55,6 +55,7 @@ def test_every_output_equals_the_nodes(peer, prefix, events, offline):
         viewers = {
             name: Viewer(peer, f"/segmentation/{name}", process, message_class(output.typename))
             for name, output in OUTPUTS.items()
+            if f"/segmentation/{name}" in offline
         }
         camera = Camera(peer, preset_topics(prefix)).wait_until_read()
         # What is sent during discovery may be labelled without its depth, and then has no points.

@@ -1,15 +1,28 @@
 """A node among a robot's other parts: odd cameras before it, and consumers behind it."""
 
+import re
 import subprocess
 import sys
 import time
 from dataclasses import replace
+from itertools import pairwise
+from pathlib import Path
 
 import numpy as np
 import pytest
 from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus
 from node.extra_messages import environment_with_extra_messages
-from node.harness import TIMEOUT, Camera, Viewer, call, messages_of, preset_topics, started
+from node.harness import (
+    PIPES,
+    TIMEOUT,
+    Camera,
+    Process,
+    Viewer,
+    call,
+    messages_of,
+    preset_topics,
+    started,
+)
 from rcl_interfaces.srv import SetParameters
 from rclpy.parameter import Parameter
 from rgbd_seg_ros.msg import ClassTable, SegmentArray
@@ -169,9 +182,10 @@ def test_3d_outputs_describe_the_scene(camera, view, room, with_depth):
     sofa = next(segment for segment in segments if segment.class_name == "sofa")
     assert sofa.center.z == pytest.approx(np.median(room.depth[room.labels == 6]), abs=0.3)
     assert 1.3 < sofa.extent.x < 2.2
-    clear, *names = markers.wait_for(lambda: markers.messages)[-1].markers
-    assert (clear.action, names[0].type) == (Marker.DELETEALL, Marker.TEXT_VIEW_FACING)
-    assert [marker.text for marker in names] == [segment.class_name for segment in segments]
+    clear, *drawn = markers.wait_for(lambda: markers.messages)[-1].markers
+    box, name = next(pair for pair in pairwise(drawn) if pair[1].text.startswith("sofa"))
+    assert (clear.action, box.type, name.text) == (Marker.DELETEALL, Marker.CUBE, f"sofa {box.id}")
+    assert box.pose.position.z == pytest.approx(sofa.center.z, abs=0.4)
     assert list(view("camera_info", CameraInfo).answer(camera, messages).k) == list(messages[2].k)
 
 
@@ -296,3 +310,22 @@ def test_the_simulated_robots_tf_turns_a_camera_on_its_side(peer, process, view,
         label = labels_from_message(labels.wait_for(lambda: labels.messages)[-1])
     # Rolled clockwise, the camera has the floor on its right.
     assert (label[:, -60:] == 2).mean() > 0.8
+
+
+def test_the_docs_node_prints_the_nearest_objects_place_in_odom(process, environment):
+    page = (Path(__file__).parents[2] / "docs/objects.md").read_text()
+    (program,) = re.findall(r"```python\n(.*?)```", page, re.S)
+    command = [
+        sys.executable,
+        "-c",
+        program.replace('"person"', '"sofa"'),
+    ]  # The room has no people.
+    with (
+        started(executable="sim_camera_node", env=environment, path="still", rate=5),
+        subprocess.Popen(command, env=environment, **PIPES) as popen,
+    ):
+        try:
+            line = Process(popen).wait_to_say("in odom")[-1]
+        finally:
+            popen.terminate()
+    assert [*map(float, re.findall(r"=(-?[\d.]*\d)", line))] == pytest.approx((1.8, 3.9), abs=0.3)

@@ -12,10 +12,14 @@ from rgbd_seg_ros.outputs.picture import picture, save_picture
 ORANGE = (200, 100, 30)
 
 
-def draw(ids=(1,), shape=(48, 64), depth=None):
+def draw(ids=(1,), shape=(48, 64), depth=None, track=0):
     labels = np.resize(np.array(ids, np.uint8), shape)
     frame = Frame(np.full((*shape, 3), ORANGE, np.uint8), depth, NYUDV2_INTRINSICS)
-    return picture(frame, Segmentation(labels, np.full_like(labels, 255), NYUDV2_CLASSES))
+    return picture(
+        frame,
+        Segmentation(labels, np.full_like(labels, 255), NYUDV2_CLASSES),
+        np.full(shape, track, "u2"),
+    )
 
 
 def area(image, color):
@@ -29,6 +33,11 @@ def test_the_legend_shows_exactly_the_classes_present(ids, shape):
     assert {each.id for each in NYUDV2_CLASSES if area(image, each.color) > 500} == {*ids} - {255}
 
 
+def test_an_object_is_outlined_in_its_classs_colour():
+    plain, outlined = (draw([5], (480, 640), track=track) for track in (0, 300))
+    assert area(outlined, NYUDV2_CLASSES.colors[4]) > area(plain, NYUDV2_CLASSES.colors[4]) + 2000
+
+
 def test_a_speck_stays_out_of_the_legend():
     assert area(draw([2] + [1] * 2000), NYUDV2_CLASSES.entries[1].color) == 0
 
@@ -36,7 +45,7 @@ def test_a_speck_stays_out_of_the_legend():
 @given(st.integers(1, 900), st.integers(1, 900))
 def test_any_frame_is_scaled_in_proportion(height, width):
     expected = height * width * (640 / max(height, width)) ** 2
-    assert area(draw(shape=(height, width)), ORANGE) == pytest.approx(expected, abs=320)
+    assert area(draw(shape=(height, width)), ORANGE) == pytest.approx(2 * expected, abs=640)
 
 
 def test_depth_looks_alike_in_both_units_with_black_holes():

@@ -54,7 +54,6 @@ def test_3d_outputs_follow_a_body_frames_axes(segmenter, room):
     for seen, turned in zip(optical.segments, body.segments, strict=True):
         assert turned.center == pytest.approx(turn @ seen.center)
         assert turned.extent == pytest.approx(abs(turn @ seen.extent))
-        assert turned.near_side[0] == pytest.approx(turned.center[0] - turned.extent[0] / 2)
 
 
 NOISE = np.random.default_rng(0).integers(0, 256, (480, 640, 3), np.uint8)

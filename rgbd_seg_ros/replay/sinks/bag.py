@@ -28,6 +28,7 @@ class BagSink:
         self, bag: BagWriter, names: Sequence[str], label_filter: LabelFilter, copier: Copier | None
     ) -> None:
         self._bag, self._names, self._label_filter, self._copier = bag, names, label_filter, copier
+        self.tracks = any(OUTPUTS[name].tracks for name in names)
         self._started = False
 
     def render(self, stored: StoredFrame, result: Result) -> dict[str, Message | None]:

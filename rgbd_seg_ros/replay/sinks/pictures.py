@@ -24,6 +24,7 @@ VIDEO_CODECS = {".mp4": "mp4v", ".avi": "MJPG"}
 class PngSink:
     def __init__(self, folder: Path, names: Sequence[str], index: TextIO) -> None:
         self._folder, self._names, self._index = folder, names, csv.writer(index)
+        self.tracks = any(IMAGE_OUTPUTS[name].tracks for name in names)
         self._index.writerow(("name", "stamp_ns", "has_depth"))
 
     def render(self, stored: StoredFrame, result: Result) -> tuple[dict[str, bytes], int, bool]:
@@ -52,6 +53,8 @@ def png_sink(path: Path, names: Sequence[str], classes: ClassTable) -> Iterator[
 
 class VideoSink:
     """Every frame takes the size of the first."""
+
+    tracks = False
 
     def __init__(self, path: Path, rate: float) -> None:
         self._path, self._rate = path, round(rate, 2)
