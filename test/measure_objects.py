@@ -108,7 +108,7 @@ def report_recording(steps):
     """How far furniture moves from where it was first seen whole, by two meanings of whole.
 
     A clear outline may still hide an object's depth, as when a sofa is seen from one end. So the
-    second is that the box has reached 80% of its final length, width and height.
+    second is that the box has come within 0.2 m of its final length, width and height.
     """
     tracker, paths = Tracker(), defaultdict(list)
     for frame, labels, pose in steps:
@@ -120,7 +120,7 @@ def report_recording(steps):
     for each in tracker.known():
         if len(paths[each.id]) > 2 and habits_of(labels.classes).by_id[each.kind.id].stands:
             centres, sizes, clear = map(np.array, zip(*paths[each.id], strict=True))
-            grown = (np.sort(sizes) >= 0.8 * np.sort(each.size)).all(axis=1)
+            grown = (np.sort(sizes) >= np.sort(each.size) - 0.2).all(axis=1)
             tails = (centres[np.cumsum(whole) > 0] for whole in (clear, grown))
             moves = [np.linalg.norm(t - t[0], axis=1).max() if len(t) else np.nan for t in tails]
             print("{} {}: clear {:.2f} m, grown {:.2f} m".format(each.kind.name, each.id, *moves))

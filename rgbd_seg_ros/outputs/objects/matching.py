@@ -185,14 +185,14 @@ def is_part(part: Detection | Track, whole: Track) -> bool:
         return gap < 2 and _fit(part, whole)
     if gap > 0 or span(part.outline) > span(whole.outline) + _MARGIN:
         return False
-    solid = own.bulky and other.bulky and math.isinf(min(own.width, other.width))
+    solid = own.bulky and other.bulky and math.isinf(own.width)
     if solid and (same or part.confidence < _UNSURE):
         return share_within(part.points, whole.outline, _MARGIN) > _MOSTLY
     renamed = isinstance(part, Track) and part.misses > 0 and 2 * part.width > whole.width
     if own.stands and math.isinf(own.width) and other.small:  # A desk under its clutter.
         return False
-    mistaken = renamed or (own.bulky if other.bulky else part.confidence < _SURE)
-    reach = whole.voxel + _MARGIN / 3
+    mistaken = renamed or own.bulky or (not other.bulky and part.confidence < _SURE)
+    reach = max(whole.voxel + _MARGIN / 3, _MOSTLY * part.leeway if own.bulky else 0)
     return (same or mistaken) and _share_near(part.points, whole.points, reach) > _MOSTLY
 
 

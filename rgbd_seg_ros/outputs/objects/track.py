@@ -34,7 +34,7 @@ class Track:
         """0 until it is first reported."""
         self.label, self.habits, self.confidence = first.label, first.habits, first.confidence
         self.color, self.outline, self.width = first.color, first.outline, first.width
-        self.points, self.voxel = first.points[:0], _FINEST_VOXEL
+        self.points, self.voxel, self.leeway = first.points[:0], _FINEST_VOXEL, first.leeway
         self.sightings = self.misses = 0
         """A miss is a frame since the last sighting that showed its place, but not it."""
         self.apart = 0
@@ -90,6 +90,7 @@ class Track:
         """Take in a sighting from the point `camera`. After a move, it alone tells the shape."""
         main, start, seconds = parts[0], centre_of(self.outline), time - self.time
         self._vote(main)
+        self.leeway = main.leeway
         self._born = min(self._born, time)
         self._away = main.centre - camera
         self.color = self.color + (main.color - self.color) / min(self.sightings, 5)

@@ -108,8 +108,9 @@ class Tracker:
         seen = self._update(grid, detections, owners, to_camera)
         for track, parts in seen.items():
             plain = track.confidence >= _SURE and len(parts[0].cells) > _LARGE * owners.size
-            ready = fresh or track.confirmed or (plain and _is_alone(track, seen))
-            if ready and not (track.id or track.is_stump(world.floor)):
+            if track.id or track.is_stump(world.floor):
+                continue
+            if fresh or track.confirmed or (plain and _is_alone(track, self._tracks)):
                 track.id = self._next_id()
         self._forget()
         shown = sorted((track for track in seen if track.id), key=lambda track: track.id)
@@ -207,9 +208,9 @@ class Tracker:
 
 
 def _is_alone(track: Track, others: Iterable[Track]) -> bool:
-    """No other of its class touches it, of which it might prove to be a part."""
-    alike = (each for each in others if each.label == track.label and each is not track)
-    return track.habits.walks or all(gap_between(track.outline, t.outline) > 0 for t in alike)
+    """No other touches it, of which it might prove to be a part."""
+    gaps = (gap_between(track.outline, each.outline) for each in others if each is not track)
+    return track.habits.walks or min(gaps, default=1) > 0
 
 
 def _instances(
