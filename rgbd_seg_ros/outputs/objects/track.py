@@ -97,12 +97,10 @@ class Track:
         self.width += (main.width - self.width) * (0.3 if main.width > self.width else 0.05)
         if has_moved:
             self.points, self._trust, self.voxel = self.points[:0], self._trust[:0], _FINEST_VOXEL
-        elif math.isfinite(self.habits.width):  # What would make it too wide is a neighbour's.
-            room = max(self.habits.width, max(main.width, self.width) + GROWTH) - main.outline
-            room[-1] = np.inf
-            self._trust -= 2 * ~within(self.points, room[:, ::-1].copy())
         step = 1 + sum(len(part.points) for part in parts) // (2 * MOST_POINTS)
         points = np.concatenate([part.points[::step] for part in parts])
+        if math.isfinite(self.habits.width) and not has_moved:
+            points = self._confine(points, main)
         self._add(points, np.full(len(points), _SEEN_THROUGH if has_moved else 1))
         if has_moved and 0 < seconds < _COASTING_SECONDS:
             velocity = ((centre_of(self.outline) - start) / seconds).clip(-_FASTEST, _FASTEST)
@@ -141,6 +139,16 @@ class Track:
             low[2] = min(low[2], floor)
         pose[:3, 3] = pose[:3, :3] @ (low + high) / 2
         return pose, np.maximum(high - low, _FINEST_VOXEL)
+
+    def _confine(self, points: Array, seen: Detection) -> Array:
+        """What would make it too wide is a neighbour's. Returns the new points that are not."""
+        core = self.points.compress(self._trust > _MOST_TRUST // 2, axis=0)
+        middle = outline(core) if 4 * len(core) > len(self.points) else seen.outline
+        room = max(self.habits.width, max(seen.width, self.width) + GROWTH) - middle[:, ::-1]
+        room[-1] = np.inf
+        room = np.maximum(room, middle)
+        self._trust -= 2 * ~within(self.points, room)
+        return points.compress(within(points, room), axis=0)
 
     def _vote(self, seen: Detection) -> None:
         self.sightings, self.misses = self.sightings + 1, 0
