@@ -136,8 +136,10 @@ def _nearness(track: Track, look: Look, seen: Detection, time: float) -> float:
 def _fit(part: Detection | Track, whole: Track) -> bool:
     """Whether both together are no wider than usual, or than one of them has looked."""
     widest = max(whole.habits.width, part.width + GROWTH, whole.width + GROWTH)
-    together = span(np.maximum(part.outline, whole.outline))
-    return together <= widest or share_within(part.points, whole.outline, 0.0) > _MOSTLY
+    if span(np.maximum(part.outline, whole.outline)) <= widest:
+        return True
+    sound = span(whole.outline) < widest + 2 * GROWTH
+    return sound and share_within(part.points, whole.outline, 0.0) > _MOSTLY
 
 
 def _have_grown_together(track: Track, host: Track) -> bool:
@@ -173,27 +175,36 @@ def is_part(part: Detection | Track, whole: Track) -> bool:
     """Whether it takes up the whole's place, and is not something that lies on it."""
     own, other, same = part.habits, whole.habits, part.label == whole.label
     gap = gap_between(part.outline, whole.outline)
-    if whole.doubted:
+    if whole.doubted or gap > (1 if same else 0):
         return False
-    if own.walks or other.walks:  # An arm or a leg.
-        heights = part.outline[-1].sum(), whole.outline[-1].sum()
-        limb = (
-            2 * heights[0] < heights[1] and part.outline[-1, 0] < whole.outline[-1, 0] - _CLEAR_GAP
-        )
-        return bool(same and limb and gap < _CLEAR_GAP)
+    if own.walks or other.walks:
+        return same and gap < _CLEAR_GAP and _is_limb(part.outline[-1], whole.outline[-1])
     if same and math.isfinite(own.width):
-        return gap < 2 and _fit(part, whole)
+        return _fit(part, whole)
     if gap > 0 or span(part.outline) > span(whole.outline) + _MARGIN:
         return False
-    solid = own.bulky and other.bulky and math.isinf(own.width)
-    if solid and (same or part.confidence < _UNSURE):
+    if own.bulky and other.bulky and math.isinf(own.width) and (same or part.confidence < _UNSURE):
         return share_within(part.points, whole.outline, _MARGIN) > _MOSTLY
-    renamed = isinstance(part, Track) and part.misses > 0 and 2 * part.width > whole.width
+    reach = max(whole.voxel + _MARGIN / 3, _MOSTLY * part.leeway if own.bulky else 0)
+    suspect = same or _may_be_misnamed(part, whole)
+    return suspect and _share_near(part.points, whole.points, reach) > _MOSTLY
+
+
+def _is_limb(part: Array, whole: Array) -> bool:
+    """Each is a top and a negated bottom, as in an outline."""
+    return bool(2 * part.sum() < whole.sum() and part[0] < whole[0] - _CLEAR_GAP)
+
+
+def _may_be_misnamed(part: Detection | Track, whole: Track) -> bool:
+    """For what lies on the surface of an object of another class."""
+    own, other, alike = part.habits, whole.habits, 2 * part.width > whole.width
     if own.stands and math.isinf(own.width) and other.small:  # A desk under its clutter.
         return False
-    mistaken = renamed or own.bulky or (not other.bulky and part.confidence < _SURE)
-    reach = max(whole.voxel + _MARGIN / 3, _MOSTLY * part.leeway if own.bulky else 0)
-    return (same or mistaken) and _share_near(part.points, whole.points, reach) > _MOSTLY
+    if alike and (own.bulky or (isinstance(part, Track) and part.misses > 0)):
+        return True
+    if math.isfinite(own.width):  # A chair that is pushed in comes very near its table.
+        return own.bulky and part.confidence < _UNSURE
+    return own.bulky or (not other.bulky and part.confidence < _SURE)
 
 
 @kernel()
