@@ -15,7 +15,7 @@ _JUDGES = 32
 _MOSTLY = 0.7
 _MARGIN, _CLEAR_GAP = 0.08, 0.25  # Metres.
 _UNSURE, _SURE = 0.6, 0.7
-_STRIDE_METRES, _WALKING_SPEED, _FARTHEST_WALK = 0.5, 1.0, 3.0
+_STRIDE_METRES, _WALKING_SPEED, _FARTHEST_WALK, _FARTHEST_PUSH = 0.5, 1.0, 3.0, 0.8
 # The differences in mean colour and in height that count as much as the longest walk.
 _OTHER_CLOTHES, _OTHER_HEIGHT = 60.0, 1.0
 
@@ -123,7 +123,8 @@ def _nearness(track: Track, look: Look, seen: Detection, time: float) -> float:
         return 0
     gap = math.dist(track.expected(time), seen.centre[:2].tolist())
     if track.habits.walks or look.gone:
-        reach = min(_STRIDE_METRES + _WALKING_SPEED * (time - track.time), _FARTHEST_WALK)
+        farthest = _FARTHEST_WALK if track.habits.walks else _FARTHEST_PUSH
+        reach = min(_STRIDE_METRES + _WALKING_SPEED * (time - track.time), farthest)
         unlike = math.dist(track.color, seen.color) / _OTHER_CLOTHES
         unlike += abs(track.outline[-1, 0] - seen.outline[-1, 0]) / _OTHER_HEIGHT
         cost = gap / reach + math.tanh(unlike)  # A part of somebody looks unlike the whole.

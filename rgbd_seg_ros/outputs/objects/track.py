@@ -142,8 +142,8 @@ class Track:
 
     def _confine(self, points: Array, seen: Detection) -> Array:
         """What would make it too wide is a neighbour's. Returns the new points that are not."""
-        core = self.points.compress(self._trust > _MOST_TRUST // 2, axis=0)
-        middle = outline(core) if 4 * len(core) > len(self.points) else seen.outline
+        core = self.points.compress(self._trust > 2, axis=0)
+        middle = outline(core) if 10 * len(core) > len(self.points) else seen.outline
         room = max(self.habits.width, max(seen.width, self.width) + GROWTH) - middle[:, ::-1]
         room[-1] = np.inf
         room = np.maximum(room, middle)

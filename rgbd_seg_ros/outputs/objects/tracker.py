@@ -119,7 +119,10 @@ class Tracker:
         return Tracking([self._describe(track, to_camera) for track in shown], draw)
 
     def known(self) -> list[TrackedObject]:
-        """The objects that have an id and are not in doubt, in view or not, in the world frame."""
+        """The objects that have an id and are not in doubt, in view or not, in the world frame.
+
+        If no pose was ever given, that is the optical frame of the first frame.
+        """
         sound = (t for t in self._tracks if t.id and not t.doubted)
         return [self._describe(t, self._world.anchor) for t in sorted(sound, key=lambda t: t.id)]
 

@@ -38,6 +38,7 @@ class World:
         self._sound_at = 0.0
         """The travel at which the poses last had no drift."""
         self._told_at: float | None = None
+        """The travel at the last frame that had a pose."""
         self._unposed = False
         self._floors = 0
 
@@ -73,25 +74,27 @@ class World:
         if frame.pose is not None and self._last_odom is not None:
             guesses.insert(0, np.linalg.inv(frame.pose) @ self._last_odom)
         told = None if pose is None else self.anchor.T @ pose
-        known = told is not None and self._told_at is not None
-        told_motion = np.linalg.inv(told) @ self.camera if told is not None and known else None
+        posed_before = self._told_at is not None
+        told_motion = None
+        if told is not None and posed_before:
+            told_motion = np.linalg.inv(told) @ self.camera
         motion = self._odometry(last, grid, told_motion, guesses)
         self._motion = np.eye(4) if motion is None else motion
         seen = self.camera @ np.linalg.inv(self._motion)
         self.travel += math.dist(seen[:3, 3], self.camera[:3, 3]) + 1e-6
         self.camera = seen if told is None else told
-        if pose is None or motion is told_motion is not None:
+        if pose is None or (posed_before and motion is told_motion):
             return
         offsets = moved(last.points, self.camera) - moved(last.points, seen)
         error = np.linalg.norm(offsets, axis=1).mean()
-        if known and error < _JUMP_METRES:
+        if posed_before and error < _JUMP_METRES:
             return
         if self.camera[2, :3] @ seen[2, :3] < _SAME_WAY_UP:  # The caller's world is a new one.
             self.anchor = levelling(pose[:3, :3] @ seen[2, :3]).T
             self.camera = self.anchor.T @ pose
         if self._told_at is not None and self._unposed:
             since = self._told_at
-        elif known and error < _MOST_DRIFT * (self.travel - self._sound_at):
+        elif posed_before and error < _MOST_DRIFT * (self.travel - self._sound_at):
             since = self._sound_at
         else:
             since = -math.inf  # Too much for drift, so the whole world has moved.
@@ -108,7 +111,8 @@ class World:
             part[:3, :3] = cv2.Rodrigues(share * turn)[0]
             part[:3, 3] = before + share * (centre - before) - part[:3, :3] @ before
             track.shift(part)
-        self.floor = None
+        if self.floor is not None:
+            self.floor += centre[2] - before[2]
 
     def _level(
         self,
@@ -137,8 +141,9 @@ class World:
             up = pose[2, :3] if pose is not None and pose[2, :3] @ up > _LEVEL else up
             if first or up @ self.camera[2, :3] < _SETTLED:
                 turn = levelling(self.camera[:3, :3] @ up)
+                if self.floor is not None:
+                    self.floor += turn[2] @ self.camera[:, 3] - self.camera[2, 3]
                 self.camera, self.anchor = turn @ self.camera, self.anchor @ turn.T
-                self.floor = None
                 for track in tracks:
                     track.shift(turn)
         if floor:
