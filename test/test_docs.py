@@ -49,7 +49,7 @@ def test_the_classes_are_those_of_the_shipped_models():
 
 def test_every_alteration_is_documented():
     page = (ROOT / "docs/scoring.md").read_text()
-    assert [name for name in ALTERATIONS if f"`{name}`" not in page] == ["none"]
+    assert [name for name in ALTERATIONS if f"`{name}`" not in page] == []
 
 
 def test_every_recipe_and_setting_is_documented():
