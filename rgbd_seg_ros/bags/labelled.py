@@ -11,7 +11,7 @@ from rgbd_seg_ros.bags.message_types import TYPES, header_at
 from rgbd_seg_ros.bags.recording import Recording, open_recording
 from rgbd_seg_ros.bags.writer import new_bag
 from rgbd_seg_ros.core.classes import UNLABELLED, ClassTable
-from rgbd_seg_ros.core.depth import depth_in_millimetres
+from rgbd_seg_ros.core.depth import depth_in_millimetres, refuse_float_millimetres
 from rgbd_seg_ros.core.errors import DataError, InputError
 from rgbd_seg_ros.core.frames import LabelledFrame
 from rgbd_seg_ros.messages.camera_info import camera_info_message, intrinsics_from_message
@@ -201,6 +201,8 @@ def check_labelled_frame(
             f"Depth is {depth.dtype} of shape {depth.shape}. Use one channel of 16-bit "
             "millimetres or float metres."
         )
+    if depth is not None:
+        refuse_float_millimetres(depth)
     for name, image in (("depth", depth), ("label", labels)):
         if image is not None and image.shape != color.shape[:2]:
             raise InputError(

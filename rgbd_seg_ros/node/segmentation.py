@@ -2,7 +2,7 @@
 
 import logging
 from functools import partial
-from typing import NoReturn
+from typing import TYPE_CHECKING, NoReturn
 
 from rcl_interfaces.msg import SetParametersResult
 from rclpy.lifecycle import LifecycleNode, LifecycleState, TransitionCallbackReturn
@@ -10,6 +10,7 @@ from rclpy.parameter import Parameter
 
 from rgbd_seg_ros.camera.topics import check_camera
 from rgbd_seg_ros.core.errors import FaultKind, InputError
+from rgbd_seg_ros.messages.outputs import OUTPUTS
 from rgbd_seg_ros.node.camera import CameraInput
 from rgbd_seg_ros.node.diagnostics import DIAGNOSTICS, Diagnostics
 from rgbd_seg_ros.node.faults import FaultLog, forward_logs
@@ -18,8 +19,11 @@ from rgbd_seg_ros.node.parameters import declare_settings, read_settings
 from rgbd_seg_ros.node.process import run
 from rgbd_seg_ros.node.publishers import Publishers
 from rgbd_seg_ros.node.worker import Worker
-from rgbd_seg_ros.pipeline.pipeline import load_segmenter
+from rgbd_seg_ros.pipeline.pipeline import Pipeline, load_segmenter
 from rgbd_seg_ros.pipeline.settings import NodeSettings, is_live
+
+if TYPE_CHECKING:
+    from rgbd_seg_ros.inference.segmenter import Segmenter
 
 _logger = logging.getLogger(__name__)
 
@@ -49,7 +53,7 @@ class SegmentationNode(LifecycleNode):
         with FaultLog().surviving(FaultKind.FAILED_CALLBACK, "Cannot configure."):
             settings = read_settings(self, NodeSettings)
             check_camera(settings.camera)
-            if segmenter := self._worker.call(partial(load_segmenter, settings)):
+            if segmenter := self._worker.call(partial(_load_and_compile, settings)):
                 self._labelling = Labelling(segmenter, settings, self._outputs, self._worker)
         return FAILURE if self._labelling is None else SUCCESS
 
@@ -123,6 +127,19 @@ class SegmentationNode(LifecycleNode):
         except InputError as error:
             return SetParametersResult(successful=False, reason=str(error))
         return SetParametersResult(successful=True)
+
+
+def _load_and_compile(settings: NodeSettings) -> "Segmenter":
+    """A kernel that compiled at its first use would hold the labels up for seconds."""
+    segmenter = load_segmenter(settings)
+    from rgbd_seg_ros.inference.selection import probe_frame
+
+    pipeline, frame = Pipeline(segmenter, rotation=0), probe_frame((240, 320))
+    for _ in range(3):
+        result = pipeline(frame)
+        for output in OUTPUTS.values():
+            output.content(result)
+    return segmenter
 
 
 def main() -> NoReturn:

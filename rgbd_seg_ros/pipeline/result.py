@@ -83,7 +83,7 @@ class Result:
     @cached_property
     def segments(self) -> list[Segment]:
         """Each object, and each region of wall, floor or ceiling, largest first."""
-        return find_segments(self.frame, self.segmentation)
+        return find_segments(self.frame, self.segmentation, self.rotation)
 
     @cached_property
     def tracking(self) -> Tracking:

@@ -13,6 +13,7 @@ from rgbd_seg_ros.annotation.drafts import DraftClasses, draft_sink
 from rgbd_seg_ros.bags.labelled import LabelledBag
 from rgbd_seg_ros.core.errors import DataError
 from rgbd_seg_ros.core.frames import LabelledFrame
+from rgbd_seg_ros.replay.source import StoredFrame
 from rgbd_seg_ros.system.progress import untracked
 
 NAMES = ("run_0", "run_1")
@@ -31,9 +32,8 @@ class Project:
         with draft_sink(self.folder, root / "run.bag", self.classes) as sink:
             for n in range(2):
                 frame, labels = block_frame(n), np.ones((48, 64), np.uint8)
-                sink.write(
-                    str(n), 0, LabelledFrame(frame.color, frame.depth, frame.intrinsics, labels)
-                )
+                drafted = LabelledFrame(frame.color, frame.depth, frame.intrinsics, labels)
+                sink.write(StoredFrame(str(n), 0, "", None), drafted)
 
     def listing(self, text):
         (self.root / "list.txt").write_text(text)

@@ -115,6 +115,7 @@ def test_memory_does_not_grow_with_the_bag(tmp_path):
         ({"labels": np.zeros((6, 8), np.int64)}, "8-bit channel"),
         ({"depth": np.zeros((3, 4), np.uint16)}, "depth image is 4x3"),
         ({"depth": np.zeros((6, 8), np.uint8)}, "16-bit"),
+        ({"depth": np.full((6, 8), 1500, np.float32)}, "seems to hold millimetres"),
         ({"color": np.zeros((6, 8), np.uint8)}, "RGB"),
     ],
 )

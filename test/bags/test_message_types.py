@@ -13,7 +13,7 @@ def test_definitions_equal_the_msg_files(typename, pytestconfig):
 
 
 @pytest.mark.parametrize("release", [Stores.ROS2_JAZZY, Stores.ROS2_KILTED])
-@pytest.mark.parametrize("output", [name for name in OUTPUTS if name != "segments"])
+@pytest.mark.parametrize("output", sorted(set(OUTPUTS) - {"segments", "objects"}))
 def test_what_we_write_has_the_same_layout_in_later_releases(output, release):
     typename = OUTPUTS[output].typename
     assert typestore().hash_rihs01(typename) == get_typestore(release).hash_rihs01(typename)

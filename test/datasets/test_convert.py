@@ -27,7 +27,7 @@ def test_the_command_writes_both_splits_in_index_order(nyudv2_folder, tmp_path):
 
 @pytest.mark.parametrize(("count", "expected"), [(37, [255, 1, 37, 255]), (13, [255, 12, 7, 7])])
 def test_fewer_classes(nyudv2_folder, tmp_path, count, expected):
-    convert(nyudv2_folder, tmp_path / "out", count)
+    convert(source=nyudv2_folder, out_folder=tmp_path / "out", classes=str(count))
     bag = LabelledBag(tmp_path / "out/test")
     assert bag.classes == LABEL_SETS[count].classes
     assert next(iter(bag)).labels[0, [0, 1, 37, 40]].tolist() == expected
@@ -35,12 +35,12 @@ def test_fewer_classes(nyudv2_folder, tmp_path, count, expected):
 
 def test_an_unknown_class_count_is_refused(nyudv2_folder, tmp_path):
     with pytest.raises(InputError, match="40, 37, 13"):
-        convert(nyudv2_folder, tmp_path / "out", 20)
+        convert(source=nyudv2_folder, out_folder=tmp_path / "out", classes="20")
 
 
 def test_one_split_is_enough(nyudv2_folder, tmp_path):
     shutil.rmtree(nyudv2_folder / "train")
-    convert(nyudv2_folder, tmp_path / "out")
+    convert(source=nyudv2_folder, out_folder=tmp_path / "out")
     assert [path.name for path in (tmp_path / "out").iterdir()] == ["test"]
 
 
@@ -57,21 +57,21 @@ def test_one_split_is_enough(nyudv2_folder, tmp_path):
 def test_a_bad_last_frame_is_named_and_no_bag_is_left(nyudv2_folder, tmp_path, part, image, cause):
     cv2.imwrite(str(nyudv2_folder / "test" / part / "0002.png"), image)
     with pytest.raises(DataError, match=f"Frame 0002 of .*test.*{cause}"):
-        convert(nyudv2_folder, tmp_path / "out")
+        convert(source=nyudv2_folder, out_folder=tmp_path / "out")
     assert not list((tmp_path / "out").iterdir())
 
 
 def test_an_existing_bag_stops_everything(nyudv2_folder, tmp_path):
     (tmp_path / "out/test").mkdir(parents=True)
     with pytest.raises(DataError, match="already exists"):
-        convert(nyudv2_folder, tmp_path / "out")
+        convert(source=nyudv2_folder, out_folder=tmp_path / "out")
     assert list((tmp_path / "out").rglob("*")) == [tmp_path / "out/test"]
 
 
 @pytest.mark.parametrize(("name", "cause"), [("absent", "does not exist"), ("train", "train/rgb")])
 def test_an_unknown_source_is_explained(nyudv2_folder, tmp_path, name, cause):
     with pytest.raises(DataError, match=cause):
-        convert(nyudv2_folder / name, tmp_path / "out")
+        convert(source=nyudv2_folder / name, out_folder=tmp_path / "out")
 
 
 def test_real_frames_arrive_unchanged_and_in_order(sample_data, tmp_path):
@@ -79,7 +79,7 @@ def test_real_frames_arrive_unchanged_and_in_order(sample_data, tmp_path):
     names = (real / "test.txt").read_text().split()[:40]
     (tmp_path / "test").symlink_to(real / "test")
     (tmp_path / "test.txt").write_text("\n".join(names))
-    convert(tmp_path, tmp_path / "out")
+    convert(source=tmp_path, out_folder=tmp_path / "out")
     for frame, name in zip(LabelledBag(tmp_path / "out/test"), names, strict=True):
         color, depth, labels = (
             cv2.imread(str(real / "test" / file), cv2.IMREAD_UNCHANGED)

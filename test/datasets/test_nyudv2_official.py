@@ -35,7 +35,7 @@ def labelled(tmp_path):
 
 @pytest.mark.parametrize("by_folder", [False, True])
 def test_frames_are_turned_upright_and_mapped_to_40_classes(labelled, tmp_path, by_folder):
-    convert(tmp_path if by_folder else labelled, tmp_path / "out")
+    convert(source=tmp_path if by_folder else labelled, out_folder=tmp_path / "out")
     for split, rows in (("train", [2, 1448]), ("test", [0])):
         for frame, row in zip(LabelledBag(tmp_path / "out" / split), rows, strict=True):
             assert np.array_equal(frame.color, COLOR[row])

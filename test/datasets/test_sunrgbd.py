@@ -57,7 +57,7 @@ def root(tmp_path):
 
 
 def test_each_frame_keeps_its_size_and_intrinsics(root):
-    convert(root, root / "out")
+    convert(source=root, out_folder=root / "out")
     for split, shapes in (("train", [(8, 10), (7, 9)]), ("test", [(6, 12)])):
         bag = LabelledBag(root / "out" / split)
         assert len(bag.classes) == 37
@@ -69,19 +69,19 @@ def test_each_frame_keeps_its_size_and_intrinsics(root):
 
 def test_it_has_no_40_classes(root):
     with pytest.raises(InputError, match="one of: 37, 13"):
-        convert(root, root / "out", 40)
+        convert(source=root, out_folder=root / "out", classes="40")
 
 
 def test_missing_parts_are_named(root):
     (root / "SUNRGBD/kv2/b/intrinsics.txt").write_text("500 500 4 3")
     with pytest.raises(DataError, match=r"b/intrinsics\.txt must hold"):
-        convert(root, root / "out")
+        convert(source=root, out_folder=root / "out")
     shutil.rmtree(root / "SUNRGBD/kv1")
     with pytest.raises(DataError, match=r"Cannot read .*kv1/a"):
-        convert(root, root / "out")
+        convert(source=root, out_folder=root / "out")
     shutil.rmtree(root / "SUNRGBDtoolbox")
     with pytest.raises(DataError, match=r"Unpack SUNRGBDtoolbox\.zip"):
-        convert(root, root / "out")
+        convert(source=root, out_folder=root / "out")
 
 
 def test_real_frames_give_the_depth_of_a_room(sample_data, tmp_path):
@@ -89,7 +89,7 @@ def test_real_frames_give_the_depth_of_a_room(sample_data, tmp_path):
     for folder in (sample_data / "cameras/sunrgbd").iterdir():
         (tmp_path / "SUNRGBD/real" / folder.name).symlink_to(folder)
     write_toolbox(tmp_path, train=["real/img_0063"])
-    convert(tmp_path, tmp_path / "out")
+    convert(source=tmp_path, out_folder=tmp_path / "out")
     for split, fx in (("train", 520.532), ("test", 529.5)):
         (frame,) = LabelledBag(tmp_path / "out" / split)
         assert frame.intrinsics.fx == fx

@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 from rosbags.highlevel import AnyReader
 
 from rgbd_seg_ros.bags.message_types import BagMessageTypes
+from rgbd_seg_ros.core.depth import refuse_float_millimetres
 from rgbd_seg_ros.core.errors import InputError
 from rgbd_seg_ros.messages.images import (
     color_from_message,
@@ -158,7 +159,7 @@ def test_float_millimetres_are_refused_even_among_holes():
     depth = np.full((48, 64), np.nan, np.float32)
     depth[:16], depth[16:24] = 0, 450
     with pytest.raises(InputError, match="millimetres"):
-        depth_from_message(message(depth, "32FC1"))
+        refuse_float_millimetres(depth_from_message(message(depth, "32FC1")))
 
 
 @pytest.mark.parametrize("value", [np.nan, np.inf, -np.inf, 0, 40])

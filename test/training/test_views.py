@@ -13,9 +13,10 @@ from rgbd_seg_ros.geometry.pinhole import rays
 from rgbd_seg_ros.inference.preprocess import prepare
 from rgbd_seg_ros.models.config import ModelConfig
 from rgbd_seg_ros.models.network import Network
+from rgbd_seg_ros.system.progress import untracked
 from rgbd_seg_ros.training.augmentation import degrade_color, degrade_depth, draw_views
-from rgbd_seg_ros.training.dataset import check_frame_count, held_out, stack_frames
-from rgbd_seg_ros.training.recipe import Augmentation
+from rgbd_seg_ros.training.dataset import held_out, read_splits, stack_frames
+from rgbd_seg_ros.training.recipe import Augmentation, Recipe
 
 WILD = Augmentation(zoom=(0.6, 2), roll_degrees=30, flip=True)
 
@@ -103,4 +104,4 @@ def test_validation_frames_come_in_runs(count, share):
 
 def test_more_frames_than_fit_in_memory_are_refused_at_once():
     with pytest.raises(DataError, match=r"2458 GB.*fewer"):
-        check_frame_count(10**6)
+        read_splits(range(10**6), None, Recipe(model=ModelConfig()), torch.device("cpu"), untracked)
