@@ -45,4 +45,6 @@ def values_of(pose: Pose) -> list[float]:
         [g + c, h + f, i - a - e, 0],
         [h - f, c - g, d - b, a + e + i],
     ]
-    return [*pose[:3, 3].tolist(), *np.linalg.eigh(matrix)[1][:, -1].tolist()]
+    turn = np.linalg.eigh(matrix)[1][:, -1]
+    # An eigenvector's sign is arbitrary, and would flap between the frames of a standing object.
+    return [*pose[:3, 3].tolist(), *(turn if turn[3] >= 0 else -turn).tolist()]

@@ -35,3 +35,4 @@ def test_a_pose_survives_its_seven_numbers(turn):
     pose = np.eye(4)
     pose[:3] = np.c_[cv2.Rodrigues(np.array(turn))[0], turn]
     np.testing.assert_allclose(pose_from(values_of(pose)), pose, atol=1e-9)
+    assert values_of(pose)[-1] >= 0
