@@ -28,9 +28,9 @@ def process(segmenter):
     assert process.exit_status() == 0
 
 
-def change(peer, label):
+def change(peer, label, node=NODE):
     unknown, wanted = ({"transition": Transition(label=name)} for name in ("none", label))
-    return call(peer, ChangeState, f"{NODE}/change_state", unknown, **wanted).success
+    return call(peer, ChangeState, f"{node}/change_state", unknown, **wanted).success
 
 
 def state(peer):
@@ -80,17 +80,19 @@ def test_a_whole_life(peer, process, room, with_depth):
 
 
 def test_memory_is_flat_over_many_lives(peer, room, segmenter):
+    node = "/cycled/segmentation"  # The other tests' node is still there, and would answer too.
+
     def cycle():
-        assert all(change(peer, step) for step in ("configure", "activate"))
+        assert all(change(peer, step, node) for step in ("configure", "activate"))
         labels.answer(camera, messages_of(room))
-        assert all(change(peer, step) for step in ("deactivate", "cleanup"))
+        assert all(change(peer, step, node) for step in ("deactivate", "cleanup"))
         status = Path(f"/proc/{process.popen.pid}/status").read_text()
         return int(re.search(r"RssAnon:\s+(\d+)", status)[1]) / 1000
 
-    with started("-r", "__ns:=/robot", autostart=False, camera="/cycled") as process:
+    with started("-r", "__ns:=/cycled", autostart=False, camera="/cycled") as process:
         camera, labels = (
             Camera(peer, preset_topics("/cycled")),
-            Viewer(peer, f"{NODE}/label", process),
+            Viewer(peer, f"{node}/label", process),
         )
         megabytes = [cycle() for _ in range(8)]
     assert min(megabytes[-2:]) - max(megabytes[1:3]) < 16

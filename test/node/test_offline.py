@@ -2,6 +2,7 @@
 
 import subprocess
 import sys
+from copy import deepcopy
 from dataclasses import replace
 from importlib.util import find_spec
 
@@ -51,6 +52,10 @@ def test_every_output_equals_the_nodes(peer, prefix, events, offline):
         in_rclpy(typestore().serialize_cdr(message, message.__msgtype__), message.__msgtype__)
         for _, _, message in events
     )
+    # The stamps then jump back, so the node forgets these frames, which the bag does not hold.
+    later = deepcopy([color, depth, info])
+    for message in later:
+        message.header.stamp.sec += 100
     with started(**SETTINGS) as process:
         viewers = {
             name: Viewer(peer, f"/segmentation/{name}", process, message_class(output.typename))
@@ -59,18 +64,24 @@ def test_every_output_equals_the_nodes(peer, prefix, events, offline):
         }
         camera = Camera(peer, preset_topics(prefix)).wait_until_read()
         # What is sent during discovery may be labelled without its depth, and then has no points.
-        viewers["points"].answer(camera, [color, depth, info])
+        viewers["points"].answer(camera, later)
         while not all(viewer.messages for viewer in viewers.values()):
-            viewers["points"].answer(camera, [color, depth, info])
-        for viewer in viewers.values():
-            viewer.messages.clear()
+            viewers["points"].answer(camera, later)
         camera.publish([color, depth, info])
-        viewers["label"].wait_for(lambda: all(viewer.messages for viewer in viewers.values()))
+        viewers["label"].wait_for(
+            lambda: all(
+                stamp_of(each.messages[-1]) == color.header.stamp for each in viewers.values()
+            )
+        )
     assert len(np.unique(offline["/segmentation/label"].data)) > 3
     for name, viewer in viewers.items():
         np.testing.assert_equal(
             fields(viewer.messages[-1]), fields(offline[f"/segmentation/{name}"]), name
         )
+
+
+def stamp_of(message):
+    return (message.markers[-1] if hasattr(message, "markers") else message).header.stamp
 
 
 def fields(value):

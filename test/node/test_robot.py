@@ -315,17 +315,16 @@ def test_the_simulated_robots_tf_turns_a_camera_on_its_side(peer, process, view,
 def test_the_docs_node_prints_the_nearest_objects_place_in_odom(process, environment):
     page = (Path(__file__).parents[2] / "docs/objects.md").read_text()
     (program,) = re.findall(r"```python\n(.*?)```", page, re.S)
-    command = [
-        sys.executable,
-        "-c",
-        program.replace('"person"', '"sofa"'),
-    ]  # The room has no people.
+    # The room has no people.
+    command = [sys.executable, "-c", program.replace('"person"', '"sofa"')]
     with (
         started(executable="sim_camera_node", env=environment, path="still", rate=5),
         subprocess.Popen(command, env=environment, **PIPES) as popen,
     ):
+        listener = Process(popen)
         try:
-            line = Process(popen).wait_to_say("in odom")[-1]
+            line = listener.wait_to_say("in odom")[-1]
         finally:
-            popen.terminate()
+            popen.kill()
+            listener.exit_status()
     assert [*map(float, re.findall(r"=(-?[\d.]*\d)", line))] == pytest.approx((1.8, 3.9), abs=0.3)
